@@ -5,17 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "core/batch/settings.hpp"
 #include "core/case/primitive.hpp"
 
 namespace diffdnn {
 
-// An option missing from `settings` takes its default.
-Case build_case(const Primitive& primitive, const Settings& settings, std::string_view descriptor);
-// The simplest descriptor, with benchdnn's default for every option.
-Case default_case(const Primitive& primitive);
-
-// `defaults` gives the ISA and the thread count where the line has none.
+// The line must hold exactly one case. `defaults` gives the ISA and the thread count where it has none.
 Case parse_line(std::string_view line, const Environment& defaults = {});
 std::string print_line(const Case& c);
+// Only what follows the driver: the options that differ from their defaults, and the descriptor. Options are
+// sticky in a batch file, so put --reset before each case there.
+std::string print_arguments(const Case& c);
 
 }  // namespace diffdnn
