@@ -20,3 +20,5 @@ target_link_libraries(diffdnn-core
 target_precompile_headers(diffdnn-core PRIVATE ${DIFFDNN_COMMON_HEADERS})
 set_source_files_properties(support/locations.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
   "DIFFDNN_ONEDNN=\"${DIFFDNN_ONEDNN_LIBRARY}\";DIFFDNN_CORPUS=\"${PROJECT_SOURCE_DIR}/corpus\"")
+set_source_files_properties(case/encoding.cpp oracle/contraction.cpp oracle/bounded_sum.cpp oracle/fill.cpp
+  oracle/range.cpp oracle/post_ops.cpp oracle/compare.cpp execute/packing.cpp PROPERTIES COMPILE_OPTIONS -O3)
