@@ -3,38 +3,19 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/check/checker.hpp"
-#include "core/findings/finding.hpp"
-#include "core/findings/host.hpp"
+#include "core/findings/known_bug.hpp"
 
 namespace diffdnn {
-
-struct KnownBug {
-  // Has id, minimal, original (the same case), check.impl, check.kind, check.reason and trigger. Its status
-  // is `known`, and it has no hits.
-  Finding finding;
-  // A sentence about the cause, and a link to the upstream report. Either may be empty.
-  std::string note;
-  std::string upstream;
-  // Releases, such as "3.13.4".
-  std::vector<std::string> fails_on;
-  std::vector<std::string> fixed_on;
-  // Where it was seen to fail.
-  Host host;
-};
 
 // In order of id. An empty path, or a corpus without `bugs`, has none. Throws InputError.
 std::vector<KnownBug> load_known_bugs(const std::filesystem::path& corpus);
 // Writes `corpus`/bugs/ID.txt, and returns that path.
 std::filesystem::path save_known_bug(const std::filesystem::path& corpus, const KnownBug& bug);
 
-// Whether the record says that this release is free of the bug: it is listed as fixed, or is newer than every
-// recorded release and the newest of those is fixed.
-bool is_recorded_fixed(const KnownBug& bug, std::string_view release);
 // The bugs to expect in this release, for triage to match. One recorded as fixed is left out, so that it is
 // NEW if it comes back.
 Findings expected_findings(const std::vector<KnownBug>& bugs, std::string_view release);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
 
-#include "core/execute/library.hpp"
-#include "core/findings/finding.hpp"
-#include "core/findings/host.hpp"
+#include "core/findings/sighting.hpp"
 
 namespace diffdnn {
 
@@ -21,5 +21,10 @@ void to_json(nlohmann::json& json, const Host& host);
 void from_json(const nlohmann::json& json, Host& host);
 void to_json(nlohmann::json& json, const LibraryInfo& library);
 void from_json(const nlohmann::json& json, LibraryInfo& library);
+
+// The text of finding.json: the finding's keys, with "library", "host" and "benchdnn".
+std::string print_sighting(const Sighting& sighting);
+// Throws InputError.
+Sighting parse_sighting(std::string_view text);
 
 }  // namespace diffdnn
