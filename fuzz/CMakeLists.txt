@@ -1,0 +1,28 @@
+find_package(CLI11 REQUIRED)
+find_package(inja REQUIRED)
+
+# libFuzzer ships with compiler-rt, in a folder that no compiler but clang searches.
+set(patterns)
+foreach(prefix IN LISTS CMAKE_PREFIX_PATH CMAKE_SYSTEM_PREFIX_PATH)
+  list(APPEND patterns ${prefix}/lib*/clang/*/lib/*linux* ${prefix}/lib/llvm-*/lib/clang/*/lib/*linux*)
+endforeach()
+cmake_path(CONVERT "$ENV{CMAKE_PREFIX_PATH}" TO_CMAKE_PATH_LIST prefixes)
+list(TRANSFORM prefixes APPEND /lib*/clang/*/lib/*linux*)
+foreach(pattern IN LISTS prefixes patterns)
+  file(GLOB found ${pattern})
+  list(APPEND runtime_folders ${found})
+endforeach()
+find_library(DIFFDNN_LIBFUZZER NAMES clang_rt.fuzzer_no_main-x86_64 clang_rt.fuzzer_no_main NAMES_PER_DIR
+  HINTS ${runtime_folders} REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+add_executable(diffdnn EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(diffdnn PRIVATE diffdnn-core CLI11::CLI11 pantor::inja ${DIFFDNN_LIBFUZZER}
+  Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(diffdnn PRIVATE ${DIFFDNN_COMMON_HEADERS})
+# Parsing flags takes no time worth optimizing, and optimizing CLI11 takes long.
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS "DIFFDNN_VERSION=\"${PROJECT_VERSION}\"")
+
+include(campaign/campaign.cmake OPTIONAL)
