@@ -41,21 +41,6 @@ bool ends_arguments(const Word& word) {
          text == ";";
 }
 
-[[noreturn]] void refuse_missing_driver(const std::vector<Word>& arguments) {
-  std::vector<std::string> flags;
-  for (const Primitive* primitive : primitives()) flags.push_back(fmt::format("--{}", primitive->name));
-  for (const Word& word : arguments) {
-    if (!word.text.starts_with("--") || word.text.contains('=') || word.text == "--reset") continue;
-    try {
-      refuse_name(std::vector<std::string_view>(flags.begin(), flags.end()), word.text, "driver");
-    } catch (const InputError& error) {
-      refuse_at(word.column, error.what());
-    }
-  }
-  refuse_at(arguments.empty() ? 1 : arguments.front().column,
-            "no driver, such as --conv; a batch file names none, so give it as --conv --batch=FILE");
-}
-
 }  // namespace
 
 std::vector<Word> shell_words(std::string_view line) {
@@ -107,6 +92,20 @@ void assign_variable(Environment& environment, std::string_view assignment) {
   }
 }
 
+std::string missing_driver(const std::vector<Word>& all) {
+  std::vector<std::string> flags;
+  for (const Primitive* primitive : primitives()) flags.push_back(fmt::format("--{}", primitive->name));
+  for (const Word& word : all) {
+    if (!word.text.starts_with("--") || word.text.contains('=') || word.text == "--reset") continue;
+    try {
+      refuse_name(std::vector<std::string_view>(flags.begin(), flags.end()), word.text, "driver");
+    } catch (const InputError& error) {
+      return message_at({.column = word.column}, error.what());
+    }
+  }
+  return "column 1: no driver, such as --conv; a batch file names none, so give it as --conv --batch=FILE";
+}
+
 Command parse_command(std::vector<Word> all, const Environment& defaults) {
   Command command{.environment = defaults};
   if (!all.empty() && all.back().text.starts_with('#')) {
@@ -127,7 +126,7 @@ Command parse_command(std::vector<Word> all, const Environment& defaults) {
       refuse_at(word.column, error.what());
     }
   }
-  if (driver == all.end()) refuse_missing_driver({first, all.end()});
+  if (driver == all.end()) throw InputError(missing_driver(all));
   command.primitive = driver_of(driver->text);
   all.erase(std::find_if(driver, all.end(), ends_arguments), all.end());
   const auto skipped = first - all.begin();

@@ -31,6 +31,8 @@ const Primitive* driver_of(std::string_view word);
 bool is_program(std::string_view word);
 // Takes "NAME=value", and ignores the variables that do not matter to a case. Throws InputError.
 void assign_variable(Environment& environment, std::string_view assignment);
+// The message for words that hold no driver flag, with a column.
+std::string missing_driver(const std::vector<Word>& all);
 
 // The program is optional, and anything may come before it: a prompt, variables, a launcher. Throws
 // InputError, with a column.

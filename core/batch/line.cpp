@@ -41,11 +41,8 @@ Case parse_line(std::string_view line, const Environment& defaults) {
   const Command command = parse_command(shell_words(line), defaults);
   BatchState state(command, sink);
   for (const Word& word : command.arguments) state.take(word.text, {.column = word.column});
-  if (!found) {
-    throw InputError(message_at(
-        {.column = line.size() + 1},
-        fmt::format("expected a descriptor, such as {}", command.primitive->simplest_descriptor())));
-  }
+  state.finish({});
+  if (!found) refuse("--match leaves no case");
   return std::move(*found);
 }
 

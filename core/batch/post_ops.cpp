@@ -58,7 +58,7 @@ PostOp parse_depthwise(std::string_view text) {
 }
 
 PostOp parse_binary(const Case& c, Algorithm algorithm, std::string_view text, const Dims& dst) {
-  const bool dotted = algorithm == dnnl_binary_select && text.contains('.');
+  const bool dotted = algorithm == dnnl_binary_select && text.substr(0, text.find(':')).contains('.');
   // After a colon, a dotted select describes its condition, which is always s8 and as large as dst.
   if (dotted) text = text.substr(0, text.find(':'));
   const Fields fields(text, dotted ? '.' : ':', 4, "OP:TYPE[:MASK[:TAG[:STRIDES]]]");

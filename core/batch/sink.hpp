@@ -20,11 +20,13 @@ struct Place {
 // "bugs.txt:12: column 8: " and then the cause.
 std::string message_at(const Place& place, std::string_view cause);
 
-// Either may throw, which ends the reading.
+// Each may throw, which ends the reading.
 struct CaseSink {
   std::function<void(Case, const Place&)> on_case;
   // Gets a whole message, place included. Reading goes on with whatever the error does not spoil.
   std::function<void(const std::string&)> on_error;
+  // The input is sound, but holds something that diffdnn has no driver for, such as an RNN in a log.
+  std::function<void(const std::string&)> on_notice = on_error;
 };
 
 }  // namespace diffdnn

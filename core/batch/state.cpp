@@ -102,7 +102,7 @@ bool turn(std::vector<Wheel>& wheels) {
 void BatchState::take(std::string_view token, const Place& place) {
   if (!token.starts_with('-')) {
     has_seen_descriptor_ = true;
-    if (!spoiled_) expand(token, place);
+    if (!is_spoiled(place)) expand(token, place);
     return;
   }
   if (token == "--reset") return reset();
@@ -121,7 +121,7 @@ void BatchState::take(std::string_view token, const Place& place) {
       refuse_option(primitive, token);
     }
   } catch (const InputError& error) {
-    spoiled_ = true;
+    spoiled_ = place;
     report(place, error.what());
   }
 }
@@ -131,6 +131,13 @@ void BatchState::report(const Place& place, std::string_view cause) {
   if (reported_.size() == kMostRemembered) reported_.clear();
   const auto [message, is_new] = reported_.insert(message_at(place, cause));
   if (is_new) sink_->on_error(*message);
+}
+
+void BatchState::finish(Place place) {
+  if (has_seen_descriptor_ || !reported_.empty()) return;
+  const std::vector<Word>& arguments = command_->arguments;
+  if (!arguments.empty()) place.column = arguments.back().column + arguments.back().text.size();
+  report(place, fmt::format("expected a descriptor, such as {}", command_->primitive->simplest_descriptor()));
 }
 
 void BatchState::set(std::string_view name, std::string_view text, const Place& place) {
@@ -161,7 +168,7 @@ void BatchState::reset() {
   std::erase_if(settings_,
                 [](const auto& entry) { return !std::ranges::contains(kSurviveReset, entry.first); });
   pattern_.reset();
-  spoiled_ = false;
+  spoiled_.reset();
 }
 
 void BatchState::expand(std::string_view descriptor, const Place& place) {

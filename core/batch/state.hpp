@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -27,8 +28,12 @@ class BatchState {
   void take(std::string_view token, const Place& place);
   // Says a thing once, though a sticky option spoils many cases.
   void report(const Place& place, std::string_view cause);
-  bool has_reported() const { return !reported_.empty(); }
-  bool has_seen_descriptor() const { return has_seen_descriptor_; }
+  // After an unknown option, the rest of its line cannot mean what the user intended.
+  bool is_spoiled(const Place& place) const {
+    return spoiled_ && spoiled_->line == place.line && spoiled_->file == place.file;
+  }
+  // Reports a command that never came to a descriptor.
+  void finish(Place place);
 
  private:
   void set(std::string_view name, std::string_view text, const Place& place);
@@ -43,8 +48,7 @@ class BatchState {
   Settings settings_;
   std::map<std::string, Place, std::less<>> places_;
   std::shared_ptr<regex_t> pattern_;
-  // After an unknown option the user's meaning is unknown too, until --reset.
-  bool spoiled_ = false;
+  std::optional<Place> spoiled_;
   bool has_seen_descriptor_ = false;
   std::set<std::string> reported_;
 };
