@@ -54,7 +54,7 @@ class Coverage {
  private:
   Shared* shared_;
   std::vector<Block> already_hit_;
-  std::uint32_t worker_ = 0;
+  std::uint16_t worker_ = 0;
   // How far take_new() has read the log of hits.
   std::size_t taken_ = 0;
 };

@@ -1,12 +1,14 @@
 #include "core/execute/machine/traps.hpp"
 
+#include <array>
 #include <cerrno>
 #include <vector>
 
 namespace diffdnn {
 namespace {
 
-std::vector<TrapHandler> handlers;
+// Never destroyed: the library's own destructors may still trap.
+auto& handlers = *new std::vector<TrapHandler>;
 TrapHandler last_handler = nullptr;
 
 void dispatch(int signal, siginfo_t* info, void* raw_context) {
@@ -25,7 +27,7 @@ void dispatch(int signal, siginfo_t* info, void* raw_context) {
 
 void install() {
   // With a stack of its own, the main thread can report a stack overflow.
-  static std::vector<char> stack(std::size_t{1} << 17);
+  static std::array<char, std::size_t{1} << 17> stack;
   const stack_t alternate{.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
   sigaltstack(&alternate, nullptr);
   struct sigaction action{};
