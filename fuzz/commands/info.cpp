@@ -25,15 +25,17 @@ std::string_view describe_amx() {
 int info_command(const InfoOptions& options) {
   const Executor executor({.path = options.library});
   const LibraryInfo& library = executor.library();
-  const auto show = [](std::string_view label, const auto& value) { fmt::println("{:<11}{}", label, value); };
+  const auto show = [](std::string_view label, std::string_view value) {
+    fmt::println("{:<11}{}", label, value);
+  };
   show("library", library.path.string());
   show("version", fmt::format("{} (commit {})", library.version, library.commit));
   show("threading", library.threading);
   show("CPU", this_host().cpu);
   show("caches", describe(this_host().caches));
-  show("ISAs", fmt::join(testable_isas() | std::views::transform(describe_isa), ", "));
+  show("ISAs", fmt::to_string(fmt::join(testable_isas() | std::views::transform(describe_isa), ", ")));
   show("AMX", describe_amx());
-  show("drivers", fmt::join(primitives() | std::views::transform(&Primitive::name), ", "));
+  show("drivers", fmt::to_string(fmt::join(primitives() | std::views::transform(&Primitive::name), ", ")));
   show("corpus", fmt::format("{} ({} known bugs)", default_corpus().string(),
                              load_known_bugs(default_corpus()).size()));
   return kExitPassed;
