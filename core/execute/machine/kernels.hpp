@@ -1,4 +1,4 @@
-// The library's JIT kernels by name, and which of them a campaign reached.
+// The library's JIT generators and implementations by name, and which of them a campaign reached.
 #pragma once
 
 #include <filesystem>
@@ -11,9 +11,9 @@
 namespace diffdnn {
 
 struct JitKernel {
-  // The generator's class, without namespaces and template arguments: "jit_avx2_conv_fwd_kernel_f32_t".
+  // The class, without namespaces and template arguments: "jit_avx2_conv_fwd_kernel_f32_t".
   std::string name;
-  // Whether it generated code, for any template arguments.
+  // Whether it generated code or executed, for any template arguments.
   bool reached = false;
 
   bool operator==(const JitKernel&) const = default;
