@@ -1,0 +1,56 @@
+#include "fuzz/campaign/channel.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "core/support/error.hpp"
+#include "fuzz/campaign/codec.hpp"
+
+namespace diffdnn {
+
+std::pair<Channel, Channel> Channel::make_pair() {
+  std::array<int, 2> sockets{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+    throw SetupError(fmt::format("cannot connect a worker: {}; lower --jobs", std::strerror(errno)));
+  return {Channel(sockets[0]), Channel(sockets[1])};
+}
+
+Channel::~Channel() {
+  if (socket_ >= 0) close(socket_);
+}
+
+void Channel::send(const Update& update) {
+  outbox_ += encode(update) + '\n';
+  push(MSG_DONTWAIT);
+}
+
+void Channel::drain() { push(0); }
+
+void Channel::push(int flags) {
+  while (!outbox_.empty()) {
+    const ssize_t sent = ::send(socket_, outbox_.data(), outbox_.size(), flags | MSG_NOSIGNAL);
+    if (sent > 0) {
+      outbox_.erase(0, sent);
+    } else if (errno != EINTR) {
+      return;
+    }
+  }
+}
+
+std::vector<Update> Channel::receive() {
+  push(MSG_DONTWAIT);
+  std::array<char, 1 << 16> buffer;
+  for (ssize_t size = 0; (size = recv(socket_, buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0;)
+    inbox_.append(buffer.data(), size);
+
+  std::vector<Update> updates;
+  for (std::size_t end = 0; (end = inbox_.find('\n')) != std::string::npos; inbox_.erase(0, end + 1))
+    updates.push_back(decode_update(std::string_view(inbox_).substr(0, end)));
+  return updates;
+}
+
+}  // namespace diffdnn

@@ -1,0 +1,17 @@
+// The commands that read campaigns and run nothing: `report` and `corpus export`.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace diffdnn {
+
+struct MergeOptions {
+  std::vector<std::filesystem::path> campaigns;
+  std::filesystem::path out;
+};
+
+int report_command(const MergeOptions& options);
+int export_command(const MergeOptions& options);
+
+}  // namespace diffdnn

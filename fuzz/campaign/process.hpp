@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "fuzz/campaign/board.hpp"
+#include "fuzz/campaign/channel.hpp"
+
+namespace diffdnn {
+
+// A forked worker. It leads a process group that holds its executors, so that a Ctrl-C reaches only the
+// supervisor, and one signal ends them all. It dies with its parent.
+class WorkerProcess {
+ public:
+  using Body = std::function<void(Board&, Channel&)>;
+
+  // An exception that leaves `body` becomes the error of a last update. Throws SetupError.
+  explicit WorkerProcess(const Body& body) : WorkerProcess(body, Channel::make_pair()) {}
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess();
+
+  pid_t id() const { return id_; }
+  Board& board() { return *board_; }
+  Channel& channel() { return channel_; }
+
+  // How it ended, if it has: empty for a clean exit.
+  std::optional<std::string> ending() const;
+
+ private:
+  WorkerProcess(const Body& body, std::pair<Channel, Channel> ends);
+
+  Channel channel_;
+  Board* board_ = nullptr;
+  pid_t id_ = 0;
+};
+
+// From now on SIGINT, SIGTERM and SIGHUP only set the flag, and a closed pipe ends nothing.
+void catch_stop_signals();
+bool stop_was_signalled();
+
+}  // namespace diffdnn

@@ -1,0 +1,95 @@
+#include "fuzz/campaign/scheduler.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/batch/line.hpp"
+#include "core/support/text.hpp"
+
+namespace diffdnn {
+namespace {
+
+// Bugs also hide in code that has already run, so nothing starves for want of new blocks. An aimed campaign
+// has no use for drivers and ISAs that never reach its kernel.
+double floor_for(const Scope& scope) { return scope.aim.empty() ? 0.25 : 0.005; }
+
+std::vector<double> driver_weights(const Space& space) {
+  return space.primitives | std::views::transform(&Primitive::weight) | std::ranges::to<std::vector>();
+}
+
+// The first entry, the native ISA or one thread, is what most users run.
+std::vector<double> favouring_first(std::size_t count) {
+  std::vector<double> weights(count, 1);
+  weights.front() = 2;
+  return weights;
+}
+
+template <class T>
+std::size_t index_in(const std::vector<T>& values, T value) {
+  return std::ranges::find(values, value) - values.begin();
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Scope& scope, std::uint64_t seed)
+    : scope_(&scope),
+      random_(seed),
+      origins_({1, 1, 0.5}, floor_for(scope)),
+      drivers_(driver_weights(scope.space), floor_for(scope)),
+      isas_(favouring_first(scope.space.isas.size()), floor_for(scope)),
+      threads_(favouring_first(scope.space.threads.size()), floor_for(scope)) {}
+
+Case Scheduler::draw() {
+  if (!scope_->around.empty()) return mutate(random_.pick(scope_->around), scope_->space, random_);
+  if (!scope_->guided) return draw_case(scope_->space, random_);
+  Space space = scope_->space;
+  space.primitives = {space.primitives[drivers_.choose(random_)]};
+  space.isas = {space.isas[isas_.choose(random_)]};
+  space.threads = {space.threads[threads_.choose(random_)]};
+  return draw_case(space, random_);
+}
+
+// libFuzzer offers parents without regard to their worth, so they are weighted by refusing some.
+Scheduler::Parent* Scheduler::accept(std::string_view line) {
+  constexpr double kAverageOdds = 0.15;
+  constexpr double kLeastOdds = 0.005;
+  const auto found = parents_.find(stable_hash(line));
+  if (found == parents_.end()) return nullptr;
+  Parent& parent = found->second;
+  const double thrift = std::min(2.0, overall_.seconds_per_case() / parent.seconds);
+  const double odds = kAverageOdds * parent.yield.relative() * parent.impl_yield->relative() * thrift;
+  return random_.chance(std::max(odds, kLeastOdds)) ? &parent : nullptr;
+}
+
+std::optional<Case> Scheduler::next(std::string_view parent, std::optional<std::string_view> other) {
+  if (!origin_) origin_ = parents_.empty() ? Origin::draw : static_cast<Origin>(origins_.choose(random_));
+  parent_ = nullptr;
+  if (origin_ == Origin::draw) return draw();
+  if (origin_ == Origin::crossover && !(other && parents_.contains(stable_hash(*other)))) return std::nullopt;
+  parent_ = accept(parent);
+  if (!parent_) return std::nullopt;
+  if (origin_ == Origin::mutation) return mutate(parse_line(parent), scope_->space, random_);
+  return crossover(parse_line(parent), parse_line(*other), scope_->space, random_);
+}
+
+void Scheduler::learn(const Case& c, double gain, double seconds) {
+  const Payoff payoff{gain, seconds, overall_.gain_per_second() * seconds};
+  overall_.credit(payoff);
+  origins_.credit(static_cast<std::size_t>(*origin_), payoff);
+  origin_.reset();
+  if (parent_) {
+    parent_->yield.credit(payoff);
+    parent_->impl_yield->credit(payoff);
+    return;
+  }
+  drivers_.credit(index_in(scope_->space.primitives, c.primitive), payoff);
+  isas_.credit(index_in(scope_->space.isas, c.environment.isa), payoff);
+  threads_.credit(index_in(scope_->space.threads, c.environment.threads), payoff);
+}
+
+void Scheduler::admit(std::string_view line, const std::string& impl, double gain, double seconds) {
+  constexpr double kShortest = 1e-5;
+  parents_.try_emplace(stable_hash(line), Yield(gain), &impls_[impl], std::max(seconds, kShortest));
+}
+
+}  // namespace diffdnn

@@ -1,0 +1,230 @@
+#include "fuzz/campaign/worker.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <deque>
+#include <ranges>
+
+#include "core/batch/line.hpp"
+#include "fuzz/campaign/examiner.hpp"
+#include "fuzz/campaign/libfuzzer.hpp"
+#include "fuzz/campaign/novelty.hpp"
+#include "fuzz/campaign/scheduler.hpp"
+#include "fuzz/campaign/usage.hpp"
+
+namespace diffdnn {
+namespace {
+
+constexpr double kUpdateSeconds = 0.5;
+// oneDNN's reference kernels are slow, and few users run them.
+constexpr double kReferenceShare = 0.15;
+// Lines that bring new facts and no new block, as a share of the corpus. More would dilute the others.
+constexpr double kFactShare = 0.2;
+constexpr std::size_t kRemembered = 32;
+
+// Gains, where a case that reaches one new block gains 1.
+constexpr double kFactGain = 0.1;
+constexpr double kAimGain = 0.5;
+constexpr double kFailureGain = 0.5;
+
+class Worker final : public FuzzTarget {
+ public:
+  Worker(Assignment assignment, Board& board, Channel& channel)
+      : scope_(assignment.scope),
+        coverage_(assignment.library.coverage),
+        board_(&board),
+        channel_(&channel),
+        random_(assignment.seed),
+        starting_lines_(std::move(assignment.starting_lines)),
+        unrestored_(std::move(assignment.corpus)),
+        checker_(assignment.library),
+        examiner_(assignment.library.path, std::move(assignment.findings), random_.next(), update_,
+                  [this] { report_if_due(); }),
+        scheduler_(*scope_, random_.next()) {}
+
+  std::optional<std::string> propose(std::string_view parent,
+                                     std::optional<std::string_view> other) override {
+    if (!unrestored_.empty()) return unrestored_.back().line;
+    scheduled_ = board_->lines_taken >= starting_lines_.size() || random_.chance(0.3);
+    auto c = scheduled_ ? scheduler_.next(parent, other) : parse_line(starting_lines_[board_->lines_taken++]);
+    if (!c) return std::nullopt;
+    case_ = *std::move(c);
+    line_ = print_line(case_);
+    return line_;
+  }
+
+  bool test() override {
+    if (!unrestored_.empty()) return restore();
+    show(line_);
+    const Result result = check();
+    const bool keep = learn(result);
+    recent_.push_back(std::move(case_));
+    if (recent_.size() > kRemembered) recent_.pop_front();
+
+    report_if_due();
+    attend_to_failures();
+    if (scheduler_.corpus_size() >= kCorpusCapacity) leave();
+    return keep;
+  }
+
+ private:
+  bool restore() {
+    scheduler_.admit(unrestored_.back().line, "", 0, unrestored_.back().cpu_seconds);
+    unrestored_.pop_back();
+    return true;
+  }
+
+  void show(std::string_view line) {
+    *std::ranges::copy(line.substr(0, board_->line.size() - 1), board_->line.begin()).out = '\0';
+  }
+
+  bool wants(std::string_view impl) {
+    if (!impl.contains(scope_->aim)) return false;
+    if (scope_->aim.empty() && is_reference_impl(impl)) {
+      // The coin spreads the share over all of a case's reference kernels, not just the first.
+      const bool has_room = reference_checks_ <= kReferenceShare * (reference_checks_ + optimized_checks_);
+      if (!random_.chance(has_room ? 0.5 : 0.005)) return false;
+    }
+    return examiner_.is_worth_checking(case_, impl);
+  }
+
+  Result check() {
+    Result result =
+        checker_.check(case_, {.wanted = [this](std::string_view impl, int) { return wants(impl); }});
+    update_.tally.count(case_, result);
+    return result;
+  }
+
+  // Returns whether the case joins the corpus.
+  bool learn(const Result& result) {
+    std::vector<Block> blocks = coverage_->take_new();
+    const int facts = scope_->guided ? facts_.note(case_, result) : 0;
+    const std::string rarest = count_checks(result);
+    const bool on_target = scope_->aim.empty() || !rarest.empty();
+
+    double gain = std::log2(1 + static_cast<double>(blocks.size())) + (facts > 0 ? kFactGain : 0);
+    if (!scope_->aim.empty()) gain = on_target ? gain + kAimGain : 0;
+    if (note_failures(result)) gain += kFailureGain;
+    // Time spent outside the checker, on making the case, counts too.
+    const double now = cpu_seconds();
+    const double seconds = now - std::exchange(case_start_, now);
+    if (scheduled_) scheduler_.learn(case_, gain, seconds);
+
+    // The children of a failing case would mostly repeat its bug, and a fault costs a new executor.
+    if (result.verdict == Verdict::fail || !on_target) return false;
+    const bool new_blocks = !blocks.empty();
+    if (new_blocks) {
+      std::ranges::sort(blocks);
+      update_.seeds.push_back({line_, std::move(blocks), seconds});
+    }
+    if (!scope_->guided || !(new_blocks || (facts > 0 && has_room_for_facts()))) return false;
+    fact_lines_ += !new_blocks;
+    scheduler_.admit(line_, rarest, gain, seconds);
+    return true;
+  }
+
+  bool has_room_for_facts() const {
+    constexpr double kAlways = 100;
+    return fact_lines_ < kAlways + kFactShare * static_cast<double>(scheduler_.corpus_size());
+  }
+
+  // Returns the least checked implementation that ran the case, if any did.
+  std::string count_checks(const Result& result) {
+    const Counts::value_type* rarest = nullptr;
+    for (const Check& made : result.checks | std::views::filter(was_made)) {
+      ++(is_reference_impl(made.impl) ? reference_checks_ : optimized_checks_);
+      auto& entry = *impl_checks_.try_emplace(made.impl).first;
+      ++entry.second;
+      if (!rarest || entry.second < rarest->second) rarest = &entry;
+    }
+    return rarest ? rarest->first : "";
+  }
+
+  // Returns whether any was unexplained.
+  bool note_failures(const Result& result) {
+    const auto same_process = [this](const Case& c) { return c.environment.isa == case_.environment.isa; };
+    bool unexplained = false;
+    for (const Check& failure : result.checks) {
+      if (failure.verdict != Verdict::fail) continue;
+      auto earlier = recent_ | std::views::filter(same_process) | std::ranges::to<std::vector>();
+      unexplained |= examiner_.note({case_, failure, std::move(earlier), result.cpu_seconds});
+    }
+    return unexplained;
+  }
+
+  void attend_to_failures() {
+    if (wall_seconds() >= next_listen_) {
+      next_listen_ = wall_seconds() + kUpdateSeconds / 5;
+      for (Update& update : channel_->receive()) examiner_.adopt(std::move(update.findings));
+    }
+    if (!examiner_.examine_one(case_start_, [this](const Case& c) { show(print_line(c)); })) return;
+    if (!update_.findings.empty()) report();
+    case_start_ = cpu_seconds();
+  }
+
+  double cpu_seconds() {
+    return own_cpu_seconds() + checker_.executor().cpu_seconds() + examiner_.executor_seconds();
+  }
+
+  void report() {
+    const double now = cpu_seconds();
+    update_.tally.cpu_seconds = now - std::exchange(reported_seconds_, now);
+    update_.waiting = examiner_.waiting_lines();
+    channel_->send(std::exchange(update_, {}));
+    channel_->drain();
+    next_report_ = wall_seconds() + kUpdateSeconds;
+  }
+
+  // An examination cut short would give a half-shrunk duplicate, so its line is left among those waiting.
+  void report_if_due() {
+    if (board_->stop) leave();
+    if (wall_seconds() >= next_report_) report();
+  }
+
+  [[noreturn]] void leave() {
+    report();
+    std::_Exit(0);
+  }
+
+  const Scope* scope_;
+  Coverage* coverage_;
+  Board* board_;
+  Channel* channel_;
+  Random random_;
+  std::vector<std::string> starting_lines_;
+  std::vector<Seed> unrestored_;
+  Update update_;
+  Checker checker_;
+  Examiner examiner_;
+  Scheduler scheduler_;
+  FactFeedback facts_;
+
+  // The case in hand, and whether the scheduler made it.
+  Case case_;
+  std::string line_;
+  bool scheduled_ = false;
+  std::deque<Case> recent_;
+
+  Counts impl_checks_;
+  double optimized_checks_ = 0;
+  double reference_checks_ = 0;
+  double fact_lines_ = 0;
+  // CPU time.
+  double case_start_ = 0;
+  double reported_seconds_ = 0;
+  // Wall time.
+  double next_report_ = 0;
+  double next_listen_ = 0;
+};
+
+}  // namespace
+
+void work(Assignment assignment, Board& board, Channel& channel) {
+  assignment.library.coverage->join();
+  const auto seed = static_cast<std::uint32_t>(assignment.seed);
+  Worker worker(std::move(assignment), board, channel);
+  run_libfuzzer(worker, seed);
+}
+
+}  // namespace diffdnn
