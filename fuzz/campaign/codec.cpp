@@ -5,6 +5,7 @@
 
 #include "core/batch/line.hpp"
 #include "core/findings/json.hpp"
+#include "core/findings/stored.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
@@ -82,9 +83,7 @@ std::string encode(const Record& record) {
 Record decode_record(std::string_view text) {
   try {
     const Json json = Json::parse(text);
-    if (const int format = json.at("format"); format > kCampaignFormat)
-      refuse("its format is {}, and this release reads up to {}; use a newer diffdnn", format,
-             kCampaignFormat);
+    require_known_format(json.at("format"), kCampaignFormat);
     return json;
   } catch (const Json::exception& error) {
     refuse("it is damaged ({}); move it away to start afresh", error.what());

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "fuzz/campaign/channel.hpp"
+#include "fuzz/campaign/link.hpp"
 #include "fuzz/campaign/record.hpp"
 
 namespace diffdnn {

@@ -8,7 +8,7 @@ namespace {
 
 // Of CPU time. The first failure of its sort is probably a new bug, which is worth more than further cases.
 constexpr double kTriageShare = 0.25;
-constexpr double kUnseenShare = 0.5;
+constexpr double kUnseenShare = 0.4;
 
 // Near 1 for the first few hits, then falling so that the number of yeses grows with the logarithm of hits.
 double fading(std::uint64_t hits) { return 4 / (4 + static_cast<double>(hits)); }

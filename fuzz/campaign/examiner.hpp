@@ -6,7 +6,7 @@
 
 #include "core/findings/triage.hpp"
 #include "fuzz/campaign/backlog.hpp"
-#include "fuzz/campaign/channel.hpp"
+#include "fuzz/campaign/link.hpp"
 
 namespace diffdnn {
 

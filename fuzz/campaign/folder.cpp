@@ -22,16 +22,18 @@ namespace fs = std::filesystem;
 // An empty file that marks the folder as diffdnn's, and that its writer locks.
 constexpr const char* kMarker = ".diffdnn";
 constexpr const char* kRecord = "campaign.json";
+// Where the folder of a finding is made, so that it appears whole or not at all.
+constexpr const char* kStage = ".findings.draft";
 
 bool is_shard_folder(const fs::path& path) {
   return path.filename().string().starts_with("shard-") && fs::is_directory(path) &&
          (fs::exists(path / kMarker) || fs::is_empty(path) || fs::exists(path / kRecord));
 }
 
-// What write_file leaves if it is killed.
+// What a write leaves if it is killed.
 void remove_drafts(const fs::path& folder) {
   for (const fs::path& entry : entries_of(folder))
-    if (entry.extension() == ".draft" && entry.filename().string().starts_with('.')) fs::remove(entry);
+    if (entry.extension() == ".draft" && entry.filename().string().starts_with('.')) fs::remove_all(entry);
 }
 
 std::set<std::string> ids_in(const std::vector<Finding>& findings) {
@@ -126,26 +128,32 @@ OutFolder::OutFolder(fs::path path) : path_(std::move(path)) {
   require_own_folder(path_);
   std::error_code error;
   fs::create_directories(path_, error);
-  lock_ = open((path_ / kMarker).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock_ < 0)
+  lock_ = FileDescriptor(open((path_ / kMarker).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (lock_.get() < 0)
     throw SetupError(
         fmt::format("cannot write {}: {}", path_.string(), std::strerror(error ? error.value() : errno)));
   // Unlike flock's, this lock works over NFS, and forked workers do not inherit it.
   const struct flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (fcntl(lock_, F_SETLK, &whole) != 0 && (errno == EACCES || errno == EAGAIN)) {
-    close(lock_);
+  if (fcntl(lock_.get(), F_SETLK, &whole) != 0 && (errno == EACCES || errno == EAGAIN)) {
     refuse("{}: is in use by another diffdnn; wait for it, or choose another --out", path_.string());
   }
   remove_drafts(path_);
   for (const fs::path& finding : entries_of(path_ / "findings")) remove_drafts(finding);
 }
 
-OutFolder::~OutFolder() { close(lock_); }
-
 void OutFolder::save_record(const Record& record) const { write_file(path_ / kRecord, encode(record)); }
 
 void OutFolder::save_finding(const Record& record, const Finding& finding) const {
-  write_finding(path_, {finding, record.library, host_of(record, finding)});
+  const Sighting sighting{finding, record.library, host_of(record, finding)};
+  const fs::path folder = path_ / "findings" / finding.id;
+  if (fs::exists(folder)) {
+    write_finding(path_, sighting);
+    return;
+  }
+  const fs::path draft = write_finding(path_ / kStage, sighting);
+  fs::create_directories(folder.parent_path());
+  fs::rename(draft, folder);
+  fs::remove_all(path_ / kStage);
 }
 
 void OutFolder::save_report(const Record& record) const {

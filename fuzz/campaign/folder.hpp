@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "core/support/posix.hpp"
 #include "fuzz/campaign/record.hpp"
 
 namespace diffdnn {
@@ -34,9 +35,6 @@ class OutFolder {
  public:
   // Throws InputError if it holds something else, or is in use.
   explicit OutFolder(std::filesystem::path path);
-  OutFolder(const OutFolder&) = delete;
-  OutFolder& operator=(const OutFolder&) = delete;
-  ~OutFolder();
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -49,7 +47,7 @@ class OutFolder {
 
  private:
   std::filesystem::path path_;
-  int lock_ = -1;
+  FileDescriptor lock_;
 };
 
 // Writes summary.json and report.html for findings that no campaign made.

@@ -21,11 +21,7 @@ namespace {
 constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 volatile std::sig_atomic_t signalled = 0;
 
-[[noreturn]] void cannot_start() {
-  throw SetupError(fmt::format("cannot start a worker: {}; lower --jobs", std::strerror(errno)));
-}
-
-[[noreturn]] void be_worker(pid_t parent, const WorkerProcess::Body& body, Board& board, Channel& channel) {
+[[noreturn]] void be_worker(pid_t parent, const WorkerProcess::Body& body, Board& board, Link& link) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) std::_Exit(1);
@@ -34,29 +30,27 @@ volatile std::sig_atomic_t signalled = 0;
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
   try {
-    body(board, channel);
+    body(board, link);
     std::_Exit(0);
   } catch (const std::exception& error) {
-    channel.send({.error = error.what()});
-    channel.drain();
+    link.send({.error = error.what()});
+    link.drain();
     std::_Exit(1);
   }
 }
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Body& body, std::pair<Channel, Channel> ends)
-    : channel_(std::move(ends.first)) {
-  void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) cannot_start();
-  board_ = new (memory) Board;
+WorkerProcess::WorkerProcess(const Body& body, std::pair<Link, Link> ends)
+    : link_(std::move(ends.first)), shared_(sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED) {
+  new (shared_.data()) Board;
   // The executors of a dead worker become this process's children, so that it can wait for their end.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::fflush(nullptr);
   const pid_t parent = getpid();
   id_ = fork();
-  if (id_ < 0) cannot_start();
-  if (id_ == 0) be_worker(parent, body, *board_, ends.second);
+  require_system(id_ >= 0, "start a worker");
+  if (id_ == 0) be_worker(parent, body, board(), ends.second);
   setpgid(id_, id_);
 }
 
@@ -64,7 +58,6 @@ WorkerProcess::~WorkerProcess() {
   kill(-id_, SIGKILL);
   while (waitpid(-id_, nullptr, 0) > 0 || errno == EINTR) {
   }
-  munmap(board_, sizeof(Board));
 }
 
 std::optional<std::string> WorkerProcess::ending() const {

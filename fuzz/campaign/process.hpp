@@ -7,7 +7,7 @@
 #include <string>
 
 #include "fuzz/campaign/board.hpp"
-#include "fuzz/campaign/channel.hpp"
+#include "fuzz/campaign/link.hpp"
 
 namespace diffdnn {
 
@@ -15,26 +15,26 @@ namespace diffdnn {
 // supervisor, and one signal ends them all. It dies with its parent.
 class WorkerProcess {
  public:
-  using Body = std::function<void(Board&, Channel&)>;
+  using Body = std::function<void(Board&, Link&)>;
 
   // An exception that leaves `body` becomes the error of a last update. Throws SetupError.
-  explicit WorkerProcess(const Body& body) : WorkerProcess(body, Channel::make_pair()) {}
+  explicit WorkerProcess(const Body& body) : WorkerProcess(body, Link::make_pair()) {}
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();
 
   pid_t id() const { return id_; }
-  Board& board() { return *board_; }
-  Channel& channel() { return channel_; }
+  Board& board() { return *reinterpret_cast<Board*>(shared_.data()); }
+  Link& link() { return link_; }
 
   // How it ended, if it has: empty for a clean exit.
   std::optional<std::string> ending() const;
 
  private:
-  WorkerProcess(const Body& body, std::pair<Channel, Channel> ends);
+  WorkerProcess(const Body& body, std::pair<Link, Link> ends);
 
-  Channel channel_;
-  Board* board_ = nullptr;
+  Link link_;
+  Mapping shared_;
   pid_t id_ = 0;
 };
 

@@ -12,12 +12,6 @@ namespace {
 
 constexpr int kMostShards = 100'000;
 
-void unite(std::vector<Block>& blocks, const std::vector<Block>& more) {
-  std::vector<Block> both;
-  std::ranges::set_union(blocks, more, std::back_inserter(both));
-  blocks = std::move(both);
-}
-
 void add_seeds(std::vector<Seed>& seeds, std::vector<Seed> more) {
   std::unordered_set<Block> reached;
   const auto adds_blocks = [&](const Seed& seed) {
@@ -41,6 +35,12 @@ Shard parse_shard(std::string_view text) {
 }
 
 std::string print_shard(const Shard& shard) { return fmt::format("{}/{}", shard.index, shard.count); }
+
+void unite(std::vector<Block>& blocks, const std::vector<Block>& more) {
+  std::vector<Block> both;
+  std::ranges::set_union(blocks, more, std::back_inserter(both));
+  blocks = std::move(both);
+}
 
 void merge(Record& record, Record other) {
   if (record.runs.empty()) {

@@ -81,6 +81,9 @@ struct Record {
   std::vector<std::string> unreached;
 };
 
+// Both are sorted, and `blocks` stays so.
+void unite(std::vector<Block>& blocks, const std::vector<Block>& more);
+
 // Both must be of one build of the library. A run that is in both counts once, at its later state, so merging
 // is idempotent. A seed stays only if it reaches a block that the seeds before it do not.
 void merge(Record& record, Record other);

@@ -115,7 +115,7 @@ class Supervisor {
       throw SetupError(fmt::format("workers keep ending before their first case: {}", job.complaint));
     const std::uint64_t seed = random_.next();
     job.process = std::make_unique<WorkerProcess>(
-        [&](Board& board, Channel& channel) { work(assignment(index, seed), board, channel); });
+        [&](Board& board, Link& link) { work(assignment(index, seed), board, link); });
     job.last_heard = wall_seconds();
     job.complaint.clear();
   }
@@ -142,7 +142,7 @@ class Supervisor {
   }
 
   void listen(Job& job) {
-    for (Update& update : job.process->channel().receive()) {
+    for (Update& update : job.process->link().receive()) {
       job.last_heard = wall_seconds();
       if (!update.error.empty()) {
         job.complaint = update.error;
@@ -167,7 +167,7 @@ class Supervisor {
     Update news{.findings = {entry}};
     news.findings.front().hits = 0;
     for (Job& job : jobs_)
-      if (job.process) job.process->channel().send(news);
+      if (job.process) job.process->link().send(news);
   }
 
   void stop_workers() {
@@ -197,6 +197,7 @@ class Supervisor {
   }
 
   void keep_time() {
+    blocks_ += coverage().hit_blocks(blocks_).size();
     const double now = wall_seconds();
     const double seconds = now - std::exchange(clock_, now);
     run_->seconds += seconds;
@@ -217,8 +218,8 @@ class Supervisor {
     const auto seen =
         std::ranges::count_if(ledger_.all().all(), [](const Finding& entry) { return entry.hits > 0; });
     const Tally& tally = run_->tally;
-    return {run_->seconds, tally.cpu_seconds,    tally.cases,
-            tally.checks,  coverage().hit().all, static_cast<std::uint64_t>(seen),
+    return {run_->seconds, tally.cpu_seconds, tally.cases,
+            tally.checks,  blocks_,           static_cast<std::uint64_t>(seen),
             memory_mb_};
   }
 
@@ -227,11 +228,11 @@ class Supervisor {
     run_->findings.append_range(campaign_.fixed);
     run_->waiting.clear();
     for (const Job& job : jobs_) run_->waiting.append_range(job.waiting);
-    record_->blocks = coverage().hit_blocks();
-    std::ranges::sort(record_->blocks);
-    record_->reorder_blocks.assign_range(record_->blocks | std::views::filter([this](Block block) {
-                                           return coverage().is_in_reorder(block);
-                                         }));
+    std::vector<Block> more = coverage().hit_blocks(record_->blocks.size());
+    std::ranges::sort(more);
+    unite(record_->blocks, more);
+    std::erase_if(more, [this](Block block) { return !coverage().is_in_reorder(block); });
+    unite(record_->reorder_blocks, more);
     return *record_;
   }
 
@@ -256,6 +257,7 @@ class Supervisor {
   double setup_seconds_ = children_cpu_seconds();
   double own_seconds_ = 0;
   double memory_mb_ = 0;
+  std::size_t blocks_ = 0;
 };
 
 }  // namespace

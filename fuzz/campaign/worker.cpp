@@ -30,11 +30,11 @@ constexpr double kFailureGain = 0.5;
 
 class Worker final : public FuzzTarget {
  public:
-  Worker(Assignment assignment, Board& board, Channel& channel)
+  Worker(Assignment assignment, Board& board, Link& link)
       : scope_(assignment.scope),
         coverage_(assignment.library.coverage),
         board_(&board),
-        channel_(&channel),
+        link_(&link),
         random_(assignment.seed),
         starting_lines_(std::move(assignment.starting_lines)),
         unrestored_(std::move(assignment.corpus)),
@@ -156,7 +156,7 @@ class Worker final : public FuzzTarget {
   void attend_to_failures() {
     if (wall_seconds() >= next_listen_) {
       next_listen_ = wall_seconds() + kUpdateSeconds / 5;
-      for (Update& update : channel_->receive()) examiner_.adopt(std::move(update.findings));
+      for (Update& update : link_->receive()) examiner_.adopt(std::move(update.findings));
     }
     if (!examiner_.examine_one(case_start_, [this](const Case& c) { show(print_line(c)); })) return;
     if (!update_.findings.empty()) report();
@@ -171,8 +171,8 @@ class Worker final : public FuzzTarget {
     const double now = cpu_seconds();
     update_.tally.cpu_seconds = now - std::exchange(reported_seconds_, now);
     update_.waiting = examiner_.waiting_lines();
-    channel_->send(std::exchange(update_, {}));
-    channel_->drain();
+    link_->send(std::exchange(update_, {}));
+    link_->drain();
     next_report_ = wall_seconds() + kUpdateSeconds;
   }
 
@@ -190,7 +190,7 @@ class Worker final : public FuzzTarget {
   const Scope* scope_;
   Coverage* coverage_;
   Board* board_;
-  Channel* channel_;
+  Link* link_;
   Random random_;
   std::vector<std::string> starting_lines_;
   std::vector<Seed> unrestored_;
@@ -220,10 +220,10 @@ class Worker final : public FuzzTarget {
 
 }  // namespace
 
-void work(Assignment assignment, Board& board, Channel& channel) {
+void work(Assignment assignment, Board& board, Link& link) {
   assignment.library.coverage->join();
   const auto seed = static_cast<std::uint32_t>(assignment.seed);
-  Worker worker(std::move(assignment), board, channel);
+  Worker worker(std::move(assignment), board, link);
   run_libfuzzer(worker, seed);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fuzz/campaign/board.hpp"
-#include "fuzz/campaign/channel.hpp"
+#include "fuzz/campaign/link.hpp"
 #include "fuzz/campaign/scope.hpp"
 
 namespace diffdnn {
@@ -24,6 +24,6 @@ struct Assignment {
 };
 
 // Ends the process when the board says stop, or when its corpus is full.
-[[noreturn]] void work(Assignment assignment, Board& board, Channel& channel);
+[[noreturn]] void work(Assignment assignment, Board& board, Link& link);
 
 }  // namespace diffdnn

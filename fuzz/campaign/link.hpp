@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/support/posix.hpp"
 #include "fuzz/campaign/record.hpp"
 
 namespace diffdnn {
@@ -24,12 +25,10 @@ struct Update {
 };
 
 // One end of a socket that carries updates. It never blocks: what cannot be sent yet is kept.
-class Channel {
+class Link {
  public:
   // Throws SetupError.
-  static std::pair<Channel, Channel> make_pair();
-  Channel(Channel&& other) noexcept : socket_(std::exchange(other.socket_, -1)) {}
-  ~Channel();
+  static std::pair<Link, Link> make_pair();
 
   void send(const Update& update);
   // Blocks until all is sent, or the other end is gone.
@@ -38,10 +37,10 @@ class Channel {
   std::vector<Update> receive();
 
  private:
-  explicit Channel(int socket) : socket_(socket) {}
+  explicit Link(int socket) : socket_(socket) {}
   void push(int flags);
 
-  int socket_;
+  FileDescriptor socket_;
   std::string inbox_;
   std::string outbox_;
 };
