@@ -25,6 +25,8 @@ struct Operand {
   Layout layout = {};
   // The dims that the library learns only at execution.
   Mask runtime = 0;
+  // What the sum primitive multiplies this source by.
+  float scale = 1;
 
   bool operator==(const Operand&) const = default;
 };
