@@ -1,0 +1,104 @@
+#include "core/primitives/reorder/compensation.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/primitives/reorder/layouts.hpp"
+#include "core/support/error.hpp"
+#include "core/support/text.hpp"
+
+namespace diffdnn {
+namespace {
+
+// Case::integers holds the mask of each of these, or 0. The sums lie in the buffer in this order.
+constexpr auto kNames = std::to_array<std::string_view>({"s8s8_comp", "zp_comp"});
+constexpr auto kLoggedNames = std::to_array<std::string_view>({"s8m", "zpm"});
+constexpr std::size_t kSignedSource = 0;
+constexpr std::size_t kZeroPoint = 1;
+
+// oneDNN asserts that a mask is one of these.
+bool is_known(Mask mask, std::size_t rank) {
+  return std::ranges::contains(std::array{1U, 2U, 3U, 5U, 13U, 27U}, mask) && mask < full_mask(rank);
+}
+
+}  // namespace
+
+Mask compensation_mask(const Case& c) { return c.integers[kSignedSource] | c.integers[kZeroPoint]; }
+
+void set_compensation_mask(Case& c, Mask mask) {
+  for (Dim& own : c.integers) own = own == 0 ? 0 : mask;
+}
+
+Option compensation_option() {
+  const auto parse = [](Case& c, std::string_view text) {
+    if (text.empty()) return;
+    for (const auto entry : split(text, '+')) {
+      const auto fields = split(entry, ':');
+      if (fields.size() != 2) refuse("expected FLAG:MASK, such as s8s8_comp:1");
+      c.integers[parse_index(kNames, fields[0], "flag")] =
+          parse_integer(fields[1], "a mask", 1, full_mask(kMaxRank));
+    }
+  };
+  const auto print = [](const Case& c) {
+    std::vector<std::string> entries;
+    for (std::size_t kind = 0; kind < kNames.size(); ++kind) {
+      if (c.integers[kind] != 0) entries.push_back(fmt::format("{}:{}", kNames[kind], c.integers[kind]));
+    }
+    return fmt::format("{}", fmt::join(entries, "+"));
+  };
+  return {"oflag", "", parse, print};
+}
+
+std::string logged_compensation(const LoggedCall::Memory& dst) {
+  std::vector<std::string> entries;
+  for (const std::string& extra : dst.extras) {
+    for (std::size_t kind = 0; kind < kNames.size(); ++kind) {
+      if (extra.starts_with(kLoggedNames[kind]))
+        entries.push_back(fmt::format("{}:{}", kNames[kind], extra.substr(kLoggedNames[kind].size())));
+    }
+  }
+  return fmt::format("{}", fmt::join(entries, "+"));
+}
+
+Knob compensation_knob(double share) {
+  const auto get = [](const Case& c) -> Dim {
+    return (c.integers[kSignedSource] != 0 ? 1 : 0) + (c.integers[kZeroPoint] != 0 ? 2 : 0);
+  };
+  const auto set = [](Case& c, const Dim& kinds) {
+    Mask mask = compensation_mask(c);
+    if (mask == 0) mask = compensation_mask_of(c.operands[kReorderDst].layout.tag, c.shapes[0].size());
+    for (const std::size_t kind : {kSignedSource, kZeroPoint})
+      c.integers[kind] = has_bit(kinds, kind) ? mask : 0;
+  };
+  return index_knob("compensation", {get, set}, {1 - share, share / 3, share / 3, share / 3});
+}
+
+void add_compensation_facts(const Case& c, Facts& facts) {
+  if (compensation_mask(c) != 0) facts.emplace_back("dst has compensation");
+  for (std::size_t kind = 0; kind < kNames.size(); ++kind) {
+    if (c.integers[kind] != 0) facts.push_back(fmt::format("dst has {}", kNames[kind]));
+  }
+}
+
+void repair_compensation(Case& c) {
+  const Mask mask = compensation_mask(c);
+  Operand& dst = c.operands[kReorderDst];
+  if (dst.type != DataType::s8 || !is_known(mask, c.shapes[0].size())) return set_compensation_mask(c, 0);
+  set_compensation_mask(c, mask);
+  dst.layout = {.tag = dst.layout.tag};
+  for (Operand& operand : c.operands) operand.runtime = 0;
+  c.attributes.zero_points.clear();
+  c.attributes.post_ops.clear();
+}
+
+std::optional<std::string> compensation_obstacle(const Case& c) {
+  if (compensation_mask(c) == 0) return std::nullopt;
+  Case repaired = c;
+  repair_compensation(repaired);
+  if (repaired != c) {
+    return "undefined: compensation needs a dense s8 dst, one mask that kernels use, fixed dims, and no zero "
+           "point or post-op";
+  }
+  return "no reference for --oflag";
+}
+
+}  // namespace diffdnn
