@@ -22,3 +22,5 @@ set_source_files_properties(support/locations.cpp PROPERTIES SKIP_PRECOMPILE_HEA
   "DIFFDNN_ONEDNN=\"${DIFFDNN_ONEDNN_LIBRARY}\";DIFFDNN_CORPUS=\"${PROJECT_SOURCE_DIR}/corpus\"")
 set_source_files_properties(case/encoding.cpp oracle/contraction.cpp oracle/bounded_sum.cpp oracle/fill.cpp
   oracle/range.cpp oracle/post_ops.cpp oracle/compare.cpp execute/packing.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(primitives/kit/lanes.cpp primitives/kit/normalize.cpp primitives/kit/stencil.cpp
+  primitives/kit/totals.cpp primitives/lrn/lrn.cpp primitives/pool/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
