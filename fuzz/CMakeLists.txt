@@ -16,13 +16,16 @@ find_library(DIFFDNN_LIBFUZZER NAMES clang_rt.fuzzer_no_main-x86_64 clang_rt.fuz
   HINTS ${runtime_folders} REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
-add_executable(diffdnn EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(diffdnn PRIVATE diffdnn-core CLI11::CLI11 pantor::inja ${DIFFDNN_LIBFUZZER}
-  Threads::Threads ${CMAKE_DL_LIBS})
-target_precompile_headers(diffdnn PRIVATE ${DIFFDNN_COMMON_HEADERS})
+list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+add_library(diffdnn-commands STATIC ${sources})
+target_link_libraries(diffdnn-commands PUBLIC diffdnn-core CLI11::CLI11
+  PRIVATE pantor::inja ${DIFFDNN_LIBFUZZER} Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(diffdnn-commands PRIVATE ${DIFFDNN_COMMON_HEADERS})
+
+add_executable(diffdnn EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(diffdnn PRIVATE diffdnn-commands)
 # Parsing flags takes no time worth optimizing, and optimizing CLI11 takes long.
-set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "DIFFDNN_VERSION=\"${PROJECT_VERSION}\"")
 
-include(campaign/campaign.cmake OPTIONAL)
+include(campaign/campaign.cmake)

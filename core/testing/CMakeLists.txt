@@ -18,7 +18,7 @@ file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*_test.cpp 
 file(GLOB helpers CONFIGURE_DEPENDS *.cpp)
 list(FILTER helpers EXCLUDE REGEX "(/planted|_test)\\.cpp$")
 add_executable(diffdnn-tests EXCLUDE_FROM_ALL ${tests} ${helpers})
-target_link_libraries(diffdnn-tests PRIVATE diffdnn-planted GTest::gmock GTest::gtest_main)
+target_link_libraries(diffdnn-tests PRIVATE diffdnn-planted diffdnn-commands GTest::gmock GTest::gtest_main)
 target_compile_options(diffdnn-tests PRIVATE -O0)
 target_precompile_headers(diffdnn-tests PRIVATE ${DIFFDNN_COMMON_HEADERS} <gmock/gmock.h>)
 

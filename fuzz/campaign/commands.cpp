@@ -61,6 +61,10 @@ void add_campaign_commands(Commands& commands, CLI::App& program, CLI::App& corp
       .add_option("--out,--corpus", export_options.out,
                   "The corpus whose seeds/ to write; by default diffdnn-corpus")
       ->type_name("DIR");
+  exporter
+      .add_option("--count", export_options.count, "Keep only this many: those that added the most blocks")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
   add_campaigns(exporter, export_options);
 }
 

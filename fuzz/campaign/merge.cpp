@@ -29,9 +29,11 @@ int report_command(const MergeOptions& options) {
 }
 
 int export_command(const MergeOptions& options) {
-  const Record record = load_merged(options.campaigns);
+  std::vector<Seed> seeds = load_merged(options.campaigns).seeds;
+  std::ranges::stable_sort(seeds, std::greater{}, [](const Seed& seed) { return seed.blocks.size(); });
+  seeds.resize(std::min(seeds.size(), options.count));
   const auto folder = (options.out.empty() ? "diffdnn-corpus" : options.out) / "seeds";
-  const std::size_t count = export_seeds(record.seeds, folder);
+  const std::size_t count = export_seeds(seeds, folder);
   fmt::println("Wrote {} seeds to {}", count, folder.string());
   return kExitPassed;
 }

@@ -44,8 +44,7 @@ volatile std::sig_atomic_t signalled = 0;
 WorkerProcess::WorkerProcess(const Body& body, std::pair<Link, Link> ends)
     : link_(std::move(ends.first)), shared_(sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED) {
   new (shared_.data()) Board;
-  // The executors of a dead worker become this process's children, so that it can wait for their end.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
   std::fflush(nullptr);
   const pid_t parent = getpid();
   id_ = fork();
@@ -67,6 +66,8 @@ std::optional<std::string> WorkerProcess::ending() const {
   if (end.si_code != CLD_EXITED) return strsignal(end.si_status);
   return end.si_status == 0 ? "" : fmt::format("exit status {}", end.si_status);
 }
+
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 void catch_stop_signals() {
   for (const int signal : kStopSignals) {

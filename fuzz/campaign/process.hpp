@@ -38,6 +38,9 @@ class WorkerProcess {
   pid_t id_ = 0;
 };
 
+// The descendants of a dead child become this process's children, so that it can wait for their end.
+void adopt_orphans();
+
 // From now on SIGINT, SIGTERM and SIGHUP only set the flag, and a closed pipe ends nothing.
 void catch_stop_signals();
 bool stop_was_signalled();
