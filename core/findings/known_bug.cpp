@@ -17,6 +17,7 @@ namespace diffdnn {
 namespace {
 
 constexpr int kEntryFormat = 1;
+constexpr std::string_view kByteOrderMark = "\ufeff";
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
 enum class Key : std::uint8_t {
@@ -131,6 +132,7 @@ KnownBug parse_known_bug(std::string_view text, const std::filesystem::path& fil
   KnownBug bug{.finding = {.status = Status::known, .check = {.verdict = Verdict::fail}}};
   std::map<Key, int> seen;
   int number = 0;
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   try {
     for (const auto line : split(text, '\n')) {
       ++number;

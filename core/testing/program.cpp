@@ -17,6 +17,15 @@ ProcessResult run_diffdnn(const std::vector<std::string>& arguments, std::string
   return run_process(command, input);
 }
 
+testing::Matcher<ProcessResult> exits(int status, const testing::Matcher<std::string>& out,
+                                      const testing::Matcher<std::string>& err) {
+  return testing::FieldsAre(status, out, err);
+}
+
+std::ostream& operator<<(std::ostream& stream, const ProcessResult& result) {
+  return stream << fmt::format("status {}, output:\n{}errors:\n{}", result.status, result.out, result.err);
+}
+
 std::vector<std::string> lines_of(std::string_view text) {
   auto lines = split(text, '\n');
   if (lines.back().empty()) lines.pop_back();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "core/batch/reader.hpp"
@@ -20,18 +21,22 @@ bool for_each_case(const std::vector<std::string>& arguments, const std::functio
   if (arguments.empty()) {
     refuse("no cases; give benchdnn's arguments, such as `--conv ic3ih5oc4kh3`, or a file, or `-`");
   }
-  if (arguments.front().starts_with("--") && !is_driver_flag(arguments.front())) {
+  const std::string& first = arguments.front();
+  if (first.starts_with("--") && !first.contains(' ') && std::ranges::none_of(arguments, is_driver_flag)) {
     refuse(
         "'{}' is neither a flag of this command nor a driver; see --help, and `diffdnn info` for the drivers",
-        arguments.front());
+        first);
   }
   std::uint64_t errors = 0;
-  const auto complain = [&](const std::string& message) {
-    if (++errors > kMostMessages) return;
+  const auto tell = [](const std::string& message) {
     std::fflush(stdout);
     fmt::println(stderr, "diffdnn: {}", message);
   };
-  read_cases(arguments, inherited_environment(), {[&](const Case& c, const Place&) { use(c); }, complain});
+  const auto complain = [&](const std::string& message) {
+    if (++errors <= kMostMessages) tell(message);
+  };
+  read_cases(arguments, inherited_environment(),
+             {[&](const Case& c, const Place&) { use(c); }, complain, tell});
   if (errors > kMostMessages) fmt::println(stderr, "diffdnn: and {} more errors", errors - kMostMessages);
   return errors == 0;
 }

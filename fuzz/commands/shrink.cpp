@@ -9,7 +9,7 @@
 #include "core/findings/folder.hpp"
 #include "core/findings/triage.hpp"
 #include "core/findings/wording.hpp"
-#include "fuzz/campaign/commands.hpp"
+#include "fuzz/campaign/folder.hpp"
 #include "fuzz/commands/cases.hpp"
 #include "fuzz/commands/commands.hpp"
 
@@ -42,13 +42,12 @@ void print_findings(const ShrinkOptions& options, const LibraryInfo& library,
                     std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     fmt::print("{}", print_finding(finding));
+    Sighting sighting{.finding = finding, .library = library};
     if (!options.benchdnn.empty()) {
-      const Sighting sighting{.finding = finding,
-                              .library = library,
-                              .benchdnn = replay_in_benchdnn(options.benchdnn, library, finding)};
-      fmt::println("  {}", describe_replay(sighting));
-      if (!options.out.empty()) write_finding(options.out, sighting);
+      sighting.benchdnn = replay_in_benchdnn(options.benchdnn, library, finding);
+      fmt::println("  {:<9}{}", "replay", describe_replay(sighting));
     }
+    if (!options.out.empty()) write_finding(options.out, sighting);
     fmt::println("");
   }
 }
@@ -57,7 +56,12 @@ void print_findings(const ShrinkOptions& options, const LibraryInfo& library,
 
 int shrink_command(const ShrinkOptions& options) {
   const std::vector<KnownBug> bugs = load_known_bugs(corpus_folder(options.corpus));
-  if (!options.out.empty()) require_own_folder(options.out);
+  if (!options.out.empty()) {
+    require_own_folder(options.out);
+    if (!campaign_folders(options.out).empty())
+      refuse("--out {}: it holds a campaign, whose report this would replace; give another folder",
+             options.out.string());
+  }
   Checker checker({.path = options.library});
   const LibraryInfo& library = checker.library();
   if (!options.benchdnn.empty()) require_benchdnn(options.benchdnn, library);
