@@ -10,8 +10,13 @@ namespace diffdnn::layer {
 namespace {
 
 Tensor forward_tensor(const Case& c, std::size_t operand) {
-  return operand == kSrc ? tensor_of(c, kSrc, "src", DNNL_ARG_SRC)
-                         : tensor_of(c, kDst, "dst", DNNL_ARG_DST, Role::output);
+  if (operand == kDst) return tensor_of(c, kDst, "dst", DNNL_ARG_DST, Role::output);
+  Tensor src = tensor_of(c, kSrc, "src", DNNL_ARG_SRC);
+  if (c.is_forward() || !src.layout.is_any()) return src;
+  // A backward pass may leave this layout to the library, but the forward pass before it cannot.
+  const Layout& dst = c.operands[kDst].layout;
+  src.layout = dst.is_explicit() ? dst : Layout{plain_tag(src.dims.size())};
+  return src;
 }
 
 Call creation(std::string_view function, const std::vector<Argument>& arguments) {
@@ -43,6 +48,11 @@ Option shared_type_option() {
 }
 
 Option sole_tag_option() { return tags_option("tag", {kSrc}, "abx"); }
+
+void read_tag_from_gradient(LoggedCall& call) {
+  auto& tensors = call.tensors;
+  if (tensors.size() >= 2 && tensors[1].name == "diff_dst") std::swap(tensors[0], tensors[1]);
+}
 
 Knob passes_knob(Direction backward) {
   return direction_knob({{Direction::inference, 2}, {Direction::training, 1.5}, {backward, 2}});

@@ -23,6 +23,8 @@ std::string print_geometry(const Geometry& geometry, std::string_view letters);
 Option shared_type_option();
 // A --tag with one tag, which is src's; dst's is left to the library.
 Option sole_tag_option();
+// In a logged backward pass, that tag is diff_dst's: callers leave diff_src's to the library.
+void read_tag_from_gradient(LoggedCall& call);
 
 // ---- Knobs.
 

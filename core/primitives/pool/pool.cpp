@@ -55,6 +55,8 @@ class Pool final : public Primitive {
   std::string print_descriptor(const Case& c) const override { return print_geometry(c.geometry, "ioksdp"); }
   std::string_view simplest_descriptor() const override { return "mb1ic1iw1kw1"; }
 
+  void read_log(LoggedCall& call, Settings& /*settings*/) const override { read_tag_from_gradient(call); }
+
   Dims dims(const Case& c, std::size_t operand) const override {
     return spatial_dims(c.geometry, c.geometry.in_channels, operand == kSrc ? &Axis::in : &Axis::out);
   }

@@ -3,7 +3,7 @@
 #include "core/oracle/post_ops.hpp"
 #include "core/oracle/range.hpp"
 #include "core/primitives/kit/layer.hpp"
-#include "core/primitives/kit/shapes.hpp"
+#include "core/primitives/kit/shaped.hpp"
 #include "core/primitives/kit/stencil.hpp"
 #include "core/support/text.hpp"
 
@@ -13,19 +13,13 @@ namespace {
 using namespace layer;
 using enum DataType;
 
-// In Case::integers.
-constexpr std::size_t kAxis = 0;
-
 bool is_log(const Case& c) { return c.algorithm == dnnl_softmax_log; }
 
 // The data as outer x length x inner, where a row runs along the middle dim.
 class Rows {
  public:
-  explicit Rows(const Case& c) {
-    const std::span<const Dim> dims = c.shapes.front();
-    const auto axis = static_cast<std::size_t>(c.integers[kAxis]);
-    dims_ = {element_count(dims.first(axis)), dims[axis], element_count(dims.subspan(axis + 1))};
-  }
+  Rows(std::span<const Dim> dims, std::size_t axis)
+      : dims_{element_count(dims.first(axis)), dims[axis], element_count(dims.subspan(axis + 1))} {}
 
   Ranges maxima(const Ranges& values) const {
     const auto [outer, length, inner] = dims_;
@@ -66,7 +60,7 @@ void park(const Case& c, Ranges& ranges) {
 }
 
 Ranges probabilities(const Case& c, const Data& data) {
-  const Rows rows(c);
+  const Rows rows(c.shapes.front(), axis_of(c));
   Ranges shifted = ranges_of(data.input(DNNL_ARG_SRC));
   apply_binary(dnnl_binary_sub, shifted, rows.spread(rows.maxima(shifted)));
   Ranges powers = exponentials(shifted);
@@ -84,7 +78,7 @@ Ranges probabilities(const Case& c, const Data& data) {
 }
 
 Ranges gradients(const Case& c, const Data& data) {
-  const Rows rows(c);
+  const Rows rows(c.shapes.front(), axis_of(c));
   const Ranges dst = ranges_of(data.input(DNNL_ARG_DST));
   Ranges ranges = ranges_of(data.input(DNNL_ARG_DIFF_DST));
   if (is_log(c)) {
@@ -110,11 +104,9 @@ Option softmax_algorithm_option() {
   return option;
 }
 
-class Softmax final : public Primitive {
+class Softmax final : public ShapedPrimitive {
  public:
-  Softmax() {
-    name = logged_as = "softmax";
-    weight = 0.25;
+  Softmax() : ShapedPrimitive("softmax", "1") {
     operand_specs = {{"src", "src", DNNL_ARG_SRC}, {"dst", "dst", DNNL_ARG_DST}};
     attribute_support = {.scales = {DNNL_ARG_SRC, DNNL_ARG_DST},
                          .post_ops = {PostOpKind::eltwise, PostOpKind::binary}};
@@ -125,34 +117,24 @@ class Softmax final : public Primitive {
                types_option("ddt", {kDst}),
                tags_option("stag", {kSrc}, "abx"),
                tags_option("dtag", {kDst}, "any"),
-               integer_option("axis", DIFFDNN_FIELD(integers[kAxis]), 1, 0, kMaxRank - 1),
+               axis_option(),
                in_place_option()};
 
     knobs = {passes_knob(Direction::backward_data),
              algorithm_knob({{dnnl_softmax_accurate, 2}, {dnnl_softmax_log, 1}})};
     add_shape_knobs(knobs, 1, {0.3, 2, 2, 2.5, 0.7});
-    knobs.push_back(index_knob("axis", DIFFDNN_FIELD(integers[kAxis]), {1, 4, 1.5, 1, 3}));
+    knobs.push_back(axis_knob());
     for (const std::size_t operand : {kSrc, kDst}) {
       knobs.push_back(
           type_knob(operand_name(operand), operand, {{f32, 5}, {bf16, 2}, {s8, 1}, {u8, 1}, {f16, 0.1}}));
     }
-    TagChoices tags_or_any{{"any", 150}};
-    tags_or_any.append_range(image_tags());
-    knobs.push_back(tag_knob("src", kSrc, image_tags()));
-    knobs.push_back(tag_knob("dst", kDst, tags_or_any));
+    knobs.push_back(tag_knob("src", kSrc, activation_tags()));
+    knobs.push_back(tag_knob("dst", kDst, activation_tags({{"any", 150}})));
     knobs.push_back(flag_knob("in place", DIFFDNN_FIELD(in_place), 0.2));
   }
 
-  void parse_descriptor(Case& c, std::string_view text) const override {
-    c.shapes = parse_shapes(text, 1, 1);
-  }
-  std::string print_descriptor(const Case& c) const override { return print_shapes(c.shapes); }
-  std::string_view simplest_descriptor() const override { return "1"; }
-
-  Dims dims(const Case& c, std::size_t /*operand*/) const override { return c.shapes.front(); }
-
   void repair(Case& c) const override {
-    c.integers[kAxis] = std::min(c.integers[kAxis], std::ssize(c.shapes.front()) - 1);
+    c.integers[0] = static_cast<Dim>(axis_of(c));
     repair_gradient_types(c);
     repair_in_place(c);
   }
@@ -161,7 +143,7 @@ class Softmax final : public Primitive {
     DataType& type = c.operands[kDst].type;
     if (random.chance(0.4)) type = c.operands[kSrc].type;
     if (is_log(c) && type == u8) type = s8;
-    Dim& length = c.shapes.front()[std::min(c.integers[kAxis], std::ssize(c.shapes.front()) - 1)];
+    Dim& length = c.shapes.front()[axis_of(c)];
     if (length == 1 && random.chance(0.95)) length = random.between(2, 40);
     // Probabilities round to 0 or 1 unless a scale spreads them over the integers.
     if (c.is_forward() && is_integer(type) && !is_log(c)) {
@@ -170,36 +152,18 @@ class Softmax final : public Primitive {
     }
   }
 
-  std::vector<Case> smaller_forms(const Case& c) const override {
-    std::vector<Case> forms;
-    for (Case& form : forms_with_fewer_dims(c, 1)) {
-      // The axis stays, or moves with its extent to either side.
-      for (const Dim move : {0, -1, 1})
-        forms.emplace_back(form).integers[kAxis] = std::max<Dim>(c.integers[kAxis] + move, 0);
-    }
-    for (Operand& operand : forms.emplace_back(c).operands) operand.type = f32;
-    return forms;
-  }
+  std::vector<Case> smaller_forms(const Case& c) const override { return forms_around_axis(c); }
 
   void add_facts(const Case& c, Facts& facts) const override {
-    const Dims& shape = c.shapes.front();
-    const Layout& layout = c.operands[kSrc].layout;
-    const auto axis = static_cast<std::size_t>(c.integers[kAxis]);
-    if (axis >= shape.size() || !layout.is_explicit()) return;
-    const bool dense =
-        layout.is_blocked() ? block_size(layout.tag, axis) > 1 : dim_order(layout.tag).back() == axis;
-    facts.emplace_back(dense ? "the axis is innermost" : "the axis is not innermost");
-    facts.emplace_back(shape[axis] % 16 == 0 ? "axis length % 16 = 0" : "axis length % 16 != 0");
+    add_axis_facts(c, c.operands[kSrc].layout, facts);
+    facts.emplace_back(c.shapes.front()[axis_of(c)] % 16 == 0 ? "axis length % 16 = 0" : "axis length % 16 != 0");
   }
 
-  std::optional<std::string> obstacle(const Case& c) const override {
-    if (c.integers[kAxis] >= std::ssize(c.shapes.front())) return "undefined: an axis beyond the last dim";
-    return std::nullopt;
-  }
+  std::optional<std::string> obstacle(const Case& c) const override { return axis_obstacle(c); }
 
   Plan plan(const Case& c) const override {
     const Constant algorithm = constant_of(c.algorithm);
-    const Constant axis{static_cast<int>(c.integers[kAxis])};
+    const Constant axis{static_cast<int>(axis_of(c))};
     const DescriptorOf dst{DNNL_ARG_DST};
     Plan plan = data_plan(c);
     if (!c.is_forward()) {
