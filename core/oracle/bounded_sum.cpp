@@ -34,11 +34,13 @@ DIFFDNN_VECTORIZED Profile profile_of(std::span<const float> values) {
   std::uint32_t below_least = ~0U;
   std::uint32_t below_grain = kInfinity - 1;
   std::uint32_t fractions = kFraction + 1;
+  // Masks, since conditions here keep the loop from vectorizing.
+  const auto only_if = [](bool condition, std::uint32_t bits) { return bits & -std::uint32_t{condition}; };
   for (const float value : values) {
     const auto size = std::bit_cast<std::uint32_t>(std::fabs(value));
     const float last_bit =
-        std::fabs(value) - std::bit_cast<float>((size & kFraction) != 0 ? size & (size - 1) : 0);
-    largest = std::max(largest, size < kInfinity ? size : 0);
+        std::fabs(value) - std::bit_cast<float>(only_if((size & kFraction) != 0, size & (size - 1)));
+    largest = std::max(largest, only_if(size < kInfinity, size));
     below_least = std::min(below_least, size - 1);
     below_grain = std::min(below_grain, std::bit_cast<std::uint32_t>(last_bit) - 1);
     fractions |= size;
