@@ -41,7 +41,7 @@ struct Menu {
         do {
           add(tag, weight / count);
         } while (std::next_permutation(first, tag.end()));
-      } else {
+      } else if (rank != 2 || !text.starts_with("aBx")) {  // The public API has no aB16b.
         add(parse_tag(text, rank), weight);
       }
     }
