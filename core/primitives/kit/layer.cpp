@@ -76,11 +76,14 @@ void repair_in_place(Case& c) {
   if (src.type != dst.type || !same_layout) c.in_place = false;
 }
 
-void repair_gradient_types(Case& c) {
+void repair_types(Case& c) {
+  bool quantized = false;
   for (const std::size_t operand : {kSrc, kDst}) {
     DataType& type = c.operands[operand].type;
     if (!c.is_forward() && is_integer(type)) type = DataType::f32;
+    quantized = quantized || info(type).bits == 8;
   }
+  if (!quantized) c.attributes.scales.clear();
 }
 
 std::vector<Case> smaller_images(const Case& c, std::size_t least_axes) {

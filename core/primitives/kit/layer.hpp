@@ -36,8 +36,8 @@ void add_image_knobs(Knobs& knobs, Dim least_axes, std::vector<double> axes_weig
 TagChoices image_tags();
 // Ends in-place use unless src and dst are alike.
 void repair_in_place(Case& c);
-// Backward passes take floats alone.
-void repair_gradient_types(Case& c);
+// Backward passes take floats alone, and scales need an 8-bit tensor.
+void repair_types(Case& c);
 // The case with both types f32, and without each axis.
 std::vector<Case> smaller_images(const Case& c, std::size_t least_axes);
 

@@ -68,7 +68,7 @@ void Normalization::add_mixed_types() {
   options.push_back(types_option("dt", {kSrc, kDst}));
   for (const std::size_t operand : {kSrc, kDst})
     knobs.push_back(
-        type_knob(operand_name(operand), operand, {{f32, 5}, {bf16, 2}, {s8, 1}, {u8, 1}, {f16, 0.1}}));
+        type_knob(operand_name(operand), operand, {{f32, 5}, {bf16, 2}, {s8, 1}, {u8, 1}, {f16, 0.05}}));
 }
 
 void Normalization::add_keyed_knobs() {
@@ -92,7 +92,7 @@ std::string Normalization::print_keys(const Case& c) {
 
 void Normalization::repair(Case& c) const {
   if (c.direction == Direction::backward_data) c.integers[kFlags] &= ~Dim{dnnl_use_scale | dnnl_use_shift};
-  repair_gradient_types(c);
+  repair_types(c);
   repair_in_place(c);
 }
 

@@ -10,7 +10,33 @@
 namespace diffdnn {
 namespace {
 
-constexpr Range kZero = Range::point(0);
+// A range as its middle and its radius, for formulas that are never exact. A chain of operations costs a
+// fraction of what it does on ranges. Each stands for one f32 operation.
+struct Estimate {
+  double value = 0;
+  double radius = 0;
+
+  Estimate(double middle, double error) : value(middle), radius(error) {}
+  explicit Estimate(Range range = {})
+      : value((double{range.low} + range.high) / 2), radius((double{range.high} - range.low) / 2) {}
+
+  Range range() const { return around(value, radius); }
+  // The second term is for denormals.
+  Estimate widened(double roundings) const {
+    const double size = std::fabs(value) + radius;
+    return {value, radius + (roundings * kRounding * size) + std::min(size, 0x1p-149)};
+  }
+  Estimate operator+(Estimate b) const { return Estimate(value + b.value, radius + b.radius).widened(1); }
+  Estimate operator-(Estimate b) const { return *this + Estimate(-b.value, b.radius); }
+  Estimate operator*(Estimate b) const {
+    const double error = (std::fabs(value) * b.radius) + (radius * (std::fabs(b.value) + b.radius));
+    return Estimate(value * b.value, error).widened(1);
+  }
+};
+
+using Estimates = std::vector<Estimate>;
+
+Estimates estimates_of(const Ranges& ranges) { return {ranges.begin(), ranges.end()}; }
 
 // Calls visit(first, statistic, channel) for each run of elements that share a statistic, with the first of
 // its channels.
@@ -87,57 +113,68 @@ Statistics measured_statistics(const Norm& norm, std::span<const float> src) {
 
 // What takes src to dst, by statistic and by channel.
 struct Coefficients {
-  Ranges means;
+  Estimates means;
   // 1 / sqrt(variance + epsilon).
-  Ranges inverses;
-  Ranges scales;
-  Ranges shifts;
+  Estimates inverses;
+  Estimates scales;
+  Estimates shifts;
 };
 
-Coefficients coefficients_of(const Norm& norm, const Data& data, Statistics statistics) {
-  for (Range& variance : statistics.variances) {
+Coefficients coefficients_of(const Norm& norm, const Data& data, const Statistics& statistics) {
+  Estimates inverses;
+  for (const Range variance : statistics.variances) {
     // The slack lets a kernel divide by the root, before or after scaling.
     const Range sum = variance + Range::point(norm.epsilon);
-    variance = widen(enclose(1 / std::sqrt(double{sum.high}), 1 / std::sqrt(double{sum.low})), 4 * kRounding);
+    const Range inverse = enclose(1 / std::sqrt(double{sum.high}), 1 / std::sqrt(double{sum.low}));
+    inverses.push_back(Estimate(inverse).widened(4));
   }
-  return {std::move(statistics.means), std::move(statistics.variances),
-          input_or(data, DNNL_ARG_SCALE, norm.channels, 1), input_or(data, DNNL_ARG_SHIFT, norm.channels, 0)};
+  return {estimates_of(statistics.means), std::move(inverses),
+          estimates_of(input_or(data, DNNL_ARG_SCALE, norm.channels, 1)),
+          estimates_of(input_or(data, DNNL_ARG_SHIFT, norm.channels, 0))};
 }
 
-DIFFDNN_VECTORIZED void standardize(const Norm& norm, const Coefficients& with, std::span<Range> ranges) {
-  for_each_run(norm, [&](Dim first, Dim statistic, Dim) {
-    const Range mean = with.means[statistic];
-    const Range inverse = with.inverses[statistic];
-    for (Range& range : ranges.subspan(first, norm.run())) range = (range - mean) * inverse;
+// One formula for every element: formula(old range, element, statistic, channel) gives its new one.
+template <class Formula>
+void evaluate(const Norm& norm, Range* __restrict ranges, Formula formula) {
+  for_each_element(norm, [=](Dim i, Dim s, Dim k) { ranges[i] = formula(ranges[i], i, s, k).range(); });
+}
+
+DIFFDNN_VECTORIZED Ranges results(const Norm& norm, const Coefficients& with, Ranges src) {
+  evaluate(norm, src.data(), [&](Range x, Dim, Dim s, Dim k) {
+    return ((Estimate(x) - with.means[s]) * with.inverses[s] * with.scales[k]) + with.shifts[k];
   });
+  return src;
 }
 
-DIFFDNN_VECTORIZED void scale_and_shift(const Norm& norm, const Range* __restrict scales,
-                                        const Range* __restrict shifts, Range* __restrict ranges) {
-  for_each_element(norm, [=](Dim i, Dim, Dim k) { ranges[i] = (ranges[i] * scales[k]) + shifts[k]; });
+// Gradients times normalized values.
+DIFFDNN_VECTORIZED Ranges weighted(const Norm& norm, const Coefficients& with, const Ranges& src,
+                                   Ranges gradients) {
+  evaluate(norm, gradients.data(), [&](Range gradient, Dim i, Dim s, Dim) {
+    return Estimate(gradient) * ((Estimate(src[i]) - with.means[s]) * with.inverses[s]);
+  });
+  return gradients;
+}
+
+DIFFDNN_VECTORIZED void scale(const Norm& norm, const Coefficients& with, Ranges& ranges) {
+  evaluate(norm, ranges.data(), [&](Range x, Dim, Dim, Dim k) { return Estimate(x) * with.scales[k]; });
 }
 
 // The gradient passes a fused ReLU where its input is positive.
 DIFFDNN_VECTORIZED void gate(std::span<Range> gradients, std::span<const Range> inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Range open = gradients[i];
-    const Range either = hull(open, kZero);
-    const auto end = [&](float Range::* member) {
-      return inputs[i].low > 0 ? open.*member : inputs[i].high <= 0 ? 0 : either.*member;
-    };
-    gradients[i] = {end(&Range::low), end(&Range::high)};
+    const float surely = inputs[i].low > 0 ? 1 : 0;
+    const float possibly = inputs[i].high <= 0 ? 0 : 1;
+    const auto [low, high] = gradients[i];
+    gradients[i] = {low * (low > 0 ? surely : possibly), high * (high > 0 ? possibly : surely)};
   }
 }
 
-DIFFDNN_VECTORIZED void finish_gradients(const Norm& norm, const Ranges& inverses, const Ranges& offsets,
-                                         const Ranges& slopes, std::span<const Range> normals,
-                                         std::span<Range> gradients) {
-  for_each_run(norm, [&](Dim first, Dim statistic, Dim) {
-    const Range offset = widen(offsets[statistic], 2 * kRounding);
-    const Range slope = slopes[statistic];
-    const Range inverse = inverses[statistic];
-    for (Dim i = first, end = first + norm.run(); i < end; ++i)
-      gradients[i] = (widen(gradients[i], 2 * kRounding) - (offset + (normals[i] * slope))) * inverse;
+DIFFDNN_VECTORIZED void finish_gradients(const Norm& norm, const Coefficients& with, const Estimates& offsets,
+                                         const Estimates& slopes, const Ranges& src, Ranges& gradients) {
+  evaluate(norm, gradients.data(), [&](Range gradient, Dim i, Dim s, Dim) {
+    const Estimate normal = (Estimate(src[i]) - with.means[s]) * with.inverses[s];
+    return (Estimate(gradient).widened(2) - (offsets[s].widened(2) + (normal * slopes[s]))) *
+           with.inverses[s];
   });
 }
 
@@ -179,12 +216,9 @@ Expected normalize(const Norm& norm, const Case& c, const Data& data) {
       norm.has(dnnl_use_global_stats) ? given_statistics(norm, data) : measured_statistics(norm, src);
   Coefficients with = coefficients_of(norm, data, statistics);
   // A kernel may fold the mean into the shift, and so round at the size of either.
-  for (Range& mean : with.means) mean = widen(mean, 4 * kRounding);
-  for (Range& shift : with.shifts) shift = widen(shift, 2 * kRounding);
-  Ranges ranges = ranges_of(src);
-  standardize(norm, with, ranges);
-  if (norm.has(dnnl_use_scale) || norm.has(dnnl_use_shift))
-    scale_and_shift(norm, with.scales.data(), with.shifts.data(), ranges.data());
+  for (Estimate& mean : with.means) mean = mean.widened(4);
+  for (Estimate& shift : with.shifts) shift = shift.widened(2);
+  Ranges ranges = results(norm, with, ranges_of(src));
   if (norm.has(dnnl_fuse_norm_relu)) apply_binary(dnnl_binary_max, ranges, Ranges(ranges.size()));
   layer::scale_result(data, ranges);
   Expected expected = finish_dst(c, data, std::move(ranges));
@@ -195,34 +229,25 @@ Expected normalize(const Norm& norm, const Case& c, const Data& data) {
 
 Expected normalize_backward(const Norm& norm, const Data& data) {
   const Coefficients with = coefficients_of(norm, data, given_statistics(norm, data));
-  Ranges normals = ranges_of(data.input(DNNL_ARG_SRC));
-  standardize(norm, with, normals);
+  const Ranges src = ranges_of(data.input(DNNL_ARG_SRC));
   Ranges gradients = ranges_of(data.input(DNNL_ARG_DIFF_DST));
-  Ranges products;
-  if (norm.has(dnnl_fuse_norm_relu)) {
-    products = normals;
-    scale_and_shift(norm, with.scales.data(), with.shifts.data(), products.data());
-    gate(gradients, products);
-  }
-  const auto gradients_times_normals = [&]() -> const Ranges& {
-    apply_binary(dnnl_binary_mul, products = gradients, normals);
-    return products;
-  };
+  if (norm.has(dnnl_fuse_norm_relu)) gate(gradients, results(norm, with, src));
+  // The gradient also reaches src through the mean and through the variance, unless they are constants.
+  const bool measured = !norm.has(dnnl_use_global_stats);
+  Ranges products = measured || norm.has(dnnl_use_scale) ? weighted(norm, with, src, gradients) : Ranges{};
 
   Expected expected;
   if (norm.has(dnnl_use_shift)) expected[DNNL_ARG_DIFF_SHIFT] = sums_of(gradients, norm.inner, norm.channels);
   if (norm.has(dnnl_use_scale)) {
-    expected[DNNL_ARG_DIFF_SCALE] = sums_of(gradients_times_normals(), norm.inner, norm.channels);
-    scale_and_shift(norm, with.scales.data(), Ranges(norm.channels).data(), gradients.data());
+    expected[DNNL_ARG_DIFF_SCALE] = sums_of(products, norm.inner, norm.channels);
+    scale(norm, with, gradients);
+    if (measured) scale(norm, with, products);
   }
-  // The gradient also reaches src through the mean and through the variance, unless they are constants.
-  Ranges offsets(norm.statistics());
-  Ranges slopes(norm.statistics());
-  if (!norm.has(dnnl_use_global_stats)) {
-    if (!norm.has(dnnl_rms_norm)) offsets = mean_by_statistic(norm, gradients);
-    slopes = mean_by_statistic(norm, gradients_times_normals());
-  }
-  finish_gradients(norm, with.inverses, offsets, slopes, normals, gradients);
+  const auto averages = [&](bool wanted, const Ranges& terms) {
+    return wanted ? estimates_of(mean_by_statistic(norm, terms)) : Estimates(norm.statistics());
+  };
+  finish_gradients(norm, with, averages(measured && !norm.has(dnnl_rms_norm), gradients),
+                   averages(measured, products), src, gradients);
   expected[DNNL_ARG_DIFF_SRC] = std::move(gradients);
   return expected;
 }

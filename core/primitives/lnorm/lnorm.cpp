@@ -38,7 +38,7 @@ class Lnorm final : public Normalization {
     add_mixed_types();
     options.insert(options.end(), {data_tags_option(), tags_option("stat_tag", {kStatistics}, "any"),
                                    types_option("ss_dt", {kParameters})});
-    knobs.push_back(type_knob("scale_shift", kParameters, {{f32, 12}, {bf16, 1}, {f16, 0.1}}));
+    knobs.push_back(type_knob("scale_shift", kParameters, {{f32, 12}, {bf16, 1}, {f16, 0.05}}));
     knobs.push_back(
         tag_knob("src", kSrc, {{"abx", 10}, {"bax", 2}, {"axb", 0.6}, {"aBx16b", 0.5}, {kPermuted, 0.6}}));
     knobs.push_back(tag_knob("dst", kDst, {{"any", 20}, {"abx", 2}, {"axb", 0.3}, {kPermuted, 0.3}}));

@@ -3,6 +3,7 @@
 #include "core/oracle/post_ops.hpp"
 #include "core/oracle/range.hpp"
 #include "core/primitives/kit/layer.hpp"
+#include "core/primitives/kit/rows.hpp"
 #include "core/primitives/kit/stencil.hpp"
 #include "core/support/error.hpp"
 #include "core/support/simd.hpp"
@@ -42,6 +43,15 @@ Ranges neighbour_sums(const Case& c, const Ranges& values) {
     }
   }
   return apply_stencils(stencils, values, is_across(c) ? element_count(spatial) : 1);
+}
+
+// A kernel may slide one sum across the channels, adding a square and subtracting another. The errors of its
+// largest values then stay in it.
+void allow_sliding(const Dims& dims, Ranges& sums) {
+  const Rows rows(dims, 1);
+  Ranges drifts = rows.maxima(sums);
+  for (Range& drift : drifts) drift = around(0, drift.high * 3 * kRounding * std::sqrt(dims[1]));
+  apply_binary(dnnl_binary_add, sums, rows.spread(drifts));
 }
 
 // alpha / n.
@@ -189,6 +199,7 @@ class Lrn final : public Primitive {
   Expected reference(const Case& c, const Data& data) const override {
     const Ranges src = ranges_of(data.input(DNNL_ARG_SRC));
     Ranges bases = neighbour_sums(c, product(src, src));
+    if (is_across(c) && c.environment.data != DataMode::exact) allow_sliding(dims(c, kSrc), bases);
     make_bases(Range::point(c.reals[kK]), weight_of_neighbours(c), bases);
     if (!c.is_forward()) return only_diff_src(gradients(c, data, src, bases));
     return finish_dst(c, data, product(inverse_powers(std::move(bases), c.reals[kBeta]), src));

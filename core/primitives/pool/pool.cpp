@@ -62,7 +62,7 @@ class Pool final : public Primitive {
   }
 
   void repair(Case& c) const override {
-    repair_gradient_types(c);
+    repair_types(c);
     repair_windows(c.geometry.axes);
     if (c.algorithm != dnnl_pooling_avg_exclude_padding) return;
     for (Axis& axis : c.geometry.axes) {

@@ -53,7 +53,7 @@ class Resampling final : public Primitive {
     add_extent_knobs(knobs, "o", &Axis::out);
     for (const std::size_t operand : {kSrc, kDst}) {
       knobs.push_back(type_knob(operand_name(operand), operand,
-                                {{f32, 4}, {bf16, 1.5}, {s8, 1}, {u8, 1}, {s32, 0.5}, {f16, 0.1}}));
+                                {{f32, 4}, {bf16, 1.5}, {s8, 1}, {u8, 1}, {s32, 0.5}, {f16, 0.05}}));
     }
     knobs.push_back(tag_knob("src", kSrc, image_tags()));
   }
@@ -78,7 +78,7 @@ class Resampling final : public Primitive {
     return spatial_dims(c.geometry, c.geometry.in_channels, operand == kSrc ? &Axis::in : &Axis::out);
   }
 
-  void repair(Case& c) const override { repair_gradient_types(c); }
+  void repair(Case& c) const override { repair_types(c); }
 
   void favour(Case& c, Random& random) const override {
     if (random.chance(0.5)) c.operands[kDst].type = c.operands[kSrc].type;

@@ -1,10 +1,10 @@
-#include "core/oracle/broadcast.hpp"
+
 #include "core/oracle/eltwise.hpp"
 #include "core/oracle/post_ops.hpp"
 #include "core/oracle/range.hpp"
 #include "core/primitives/kit/layer.hpp"
+#include "core/primitives/kit/rows.hpp"
 #include "core/primitives/kit/shaped.hpp"
-#include "core/primitives/kit/stencil.hpp"
 #include "core/support/text.hpp"
 
 namespace diffdnn {
@@ -14,36 +14,6 @@ using namespace layer;
 using enum DataType;
 
 bool is_log(const Case& c) { return c.algorithm == dnnl_softmax_log; }
-
-// The data as outer x length x inner, where a row runs along the middle dim.
-class Rows {
- public:
-  Rows(std::span<const Dim> dims, std::size_t axis)
-      : dims_{element_count(dims.first(axis)), dims[axis], element_count(dims.subspan(axis + 1))} {}
-
-  Ranges maxima(const Ranges& values) const {
-    const auto [outer, length, inner] = dims_;
-    Ranges most(outer * inner, Range::point(info(f32).lowest));
-    const Range* value = values.data();
-    for (Dim step = 0; step < outer * length; ++step) {
-      for (Range& range : std::span(most).subspan(step / length * inner, inner))
-        range = maximum(range, *value++);
-    }
-    return most;
-  }
-  Ranges sums(const Ranges& values) const {
-    Stencil all{.inputs = dims_[1]};
-    for (Dim from = 0; from < all.inputs; ++from) all.taps.push_back({from, 0});
-    return apply_stencils({all}, values, dims_[2]);
-  }
-  // Repeats one value along each row.
-  Ranges spread(const Ranges& values) const {
-    return broadcast<Range>(values, std::array{dims_[0], Dim{1}, dims_[2]}, dims_);
-  }
-
- private:
-  std::array<Dim, 3> dims_;
-};
 
 Ranges exponentials(Ranges ranges) {
   apply_eltwise(dnnl_eltwise_exp, 0, 0, ranges);
@@ -126,7 +96,7 @@ class Softmax final : public ShapedPrimitive {
     knobs.push_back(axis_knob());
     for (const std::size_t operand : {kSrc, kDst}) {
       knobs.push_back(
-          type_knob(operand_name(operand), operand, {{f32, 5}, {bf16, 2}, {s8, 1}, {u8, 1}, {f16, 0.1}}));
+          type_knob(operand_name(operand), operand, {{f32, 5}, {bf16, 2}, {s8, 1}, {u8, 1}, {f16, 0.05}}));
     }
     knobs.push_back(tag_knob("src", kSrc, activation_tags()));
     knobs.push_back(tag_knob("dst", kDst, activation_tags({{"any", 150}})));
@@ -135,7 +105,7 @@ class Softmax final : public ShapedPrimitive {
 
   void repair(Case& c) const override {
     c.integers[0] = static_cast<Dim>(axis_of(c));
-    repair_gradient_types(c);
+    repair_types(c);
     repair_in_place(c);
   }
 
@@ -156,7 +126,8 @@ class Softmax final : public ShapedPrimitive {
 
   void add_facts(const Case& c, Facts& facts) const override {
     add_axis_facts(c, c.operands[kSrc].layout, facts);
-    facts.emplace_back(c.shapes.front()[axis_of(c)] % 16 == 0 ? "axis length % 16 = 0" : "axis length % 16 != 0");
+    facts.emplace_back(c.shapes.front()[axis_of(c)] % 16 == 0 ? "axis length % 16 = 0"
+                                                              : "axis length % 16 != 0");
   }
 
   std::optional<std::string> obstacle(const Case& c) const override { return axis_obstacle(c); }
