@@ -71,20 +71,20 @@ std::vector<Axis> parse_windows(const Keys& keys, bool transposed) {
   return axes;
 }
 
-void add_window_knobs(Knobs& knobs) {
+void add_window_knobs(Knobs& knobs, bool transposed) {
   const auto add = [&](std::string_view letter, const AxisField& field, Dim least, Dim typical, Dim largest,
                        double share) {
     add_axis_knobs(knobs, letter, field, [=](std::string name, Field<Dim> value, std::size_t depth) {
-      const Dim usual = letter == "i" ? typical >> depth : typical;
+      const Dim usual = letter == "i" || letter == "o" ? typical >> depth : typical;
       return size_knob(std::move(name), std::move(value), least, usual, largest).sometimes(share);
     });
   };
-  add("i", member_field(&Axis::in), 1, 40, 300, 0.88);
+  add(transposed ? "o" : "i", member_field(&Axis::in), 1, 40, 300, 0.88);
   add("k", member_field(&Axis::kernel), 1, 4, 17, 0.9);
   add("s", member_field(&Axis::stride), 1, 3, 9, 0.45);
   add("d", member_field(&Axis::dilation), 0, 3, 20, 0.2);
   add("p", member_field(&Axis::padding), 0, 4, 80, 0.6);
-  add("extra o", {extra_outputs, set_extra_outputs}, 0, 3, 70, 0.55);
+  add(transposed ? "extra i" : "extra o", {extra_outputs, set_extra_outputs}, 0, 3, 70, 0.55);
 }
 
 void repair_windows(std::vector<Axis>& axes) {

@@ -20,7 +20,8 @@ Dims right_paddings(const std::vector<Axis>& axes);
 std::vector<Axis> parse_windows(const Keys& keys, bool transposed = false);
 
 // Input, kernel, stride, dilation, left padding, and the outputs that right padding adds, on each axis.
-void add_window_knobs(Knobs& knobs);
+// The knobs of a `transposed` window are named as a deconvolution sees them.
+void add_window_knobs(Knobs& knobs, bool transposed = false);
 // Leaves at least one output, and no more unused input than the stride explains.
 void repair_windows(std::vector<Axis>& axes);
 // Moves drawn paddings to the usual ones: none, "same", or less than the window.
