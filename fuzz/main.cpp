@@ -13,6 +13,8 @@
 namespace diffdnn {
 namespace {
 
+constexpr std::string_view kPrefix = "diffdnn: ";
+
 // CASES may hold any of benchdnn's options, so it is whatever the command's own flags leave over.
 void add_cases(CLI::App& app, std::vector<std::string>& cases, bool& first_impl) {
   app.add_flag("--first-impl", first_impl, "Check only the implementation that is dispatched first");
@@ -20,8 +22,7 @@ void add_cases(CLI::App& app, std::vector<std::string>& cases, bool& first_impl)
   app.usage(fmt::format("diffdnn {} [OPTIONS] CASES", app.get_name()));
   app.footer(
       "CASES is benchdnn's arguments from the driver on, as in `--conv --dt=bf16 ic3ih5oc4kh3`. Or it is "
-      "files, "
-      "folders and `-`, holding whole lines, benchdnn's output, or an ONEDNN_VERBOSE log.");
+      "files, folders and `-`, holding whole lines, benchdnn's output, or an ONEDNN_VERBOSE log.");
 }
 
 void add_libraries_flag(CLI::App& app, std::vector<std::string>& libraries, const std::string& help) {
@@ -105,7 +106,9 @@ int dispatch(int count, char** arguments) {
   program.set_version_flag("--version", "diffdnn " DIFFDNN_VERSION);
   program.require_subcommand(0, 1);
   program.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return fmt::format("diffdnn: {}\nSee `diffdnn --help` and `diffdnn COMMAND --help`.\n", error.what());
+    std::string_view cause = error.what();
+    if (cause.starts_with(kPrefix)) cause.remove_prefix(kPrefix.size());
+    return fmt::format("{}{}\nSee `diffdnn --help` and `diffdnn COMMAND --help`.\n", kPrefix, cause);
   });
   Commands commands;
   add_run(commands, program);

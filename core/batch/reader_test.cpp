@@ -75,9 +75,12 @@ TEST_F(Reader, ExportedVariablesHoldForLaterLines) {
 }
 
 TEST_F(Reader, RefusesWhatIsNotText) {
-  read(std::string(kMaxLineLength + 1, 'x') + "\n--matmul 1x1:1x1\n" + std::string("-\0-\0", 4));
+  const std::string wide("-\0-\0\n", 5);
+  read(std::string(kMaxLineLength + 1, 'x') + '\n' + wide + "--matmul 1x1:1x1\n");
+  read(wide + "--matmul 1x1:1x1\n");
   EXPECT_THAT(cases, SizeIs(1));
-  EXPECT_THAT(errors, ElementsAre(StartsWith("in:1: the line is longer"), HasSubstr("UTF-16")));
+  EXPECT_THAT(errors, ElementsAre(StartsWith("in:1: the line is longer"),
+                                  StartsWith("in:2: the line holds a NUL"), HasSubstr("UTF-16")));
 }
 
 TEST_F(Reader, TheSinksExceptionsEndTheReading) {

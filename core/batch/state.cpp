@@ -136,6 +136,8 @@ void BatchState::report(const Place& place, std::string_view cause) {
 void BatchState::finish(Place place) {
   if (has_seen_descriptor_ || !reported_.empty()) return;
   const std::vector<Word>& arguments = command_->arguments;
+  if (!arguments.empty() && arguments.back().text.starts_with("--batch="))
+    return report(place, fmt::format("{}: the file holds no descriptor", arguments.back().text));
   if (!arguments.empty()) place.column = arguments.back().column + arguments.back().text.size();
   report(place, fmt::format("expected a descriptor, such as {}", command_->primitive->simplest_descriptor()));
 }

@@ -55,7 +55,7 @@ bool TextLines::next(std::string& line) {
   ++place_.line;
   std::size_t length = 0;
   int byte = 0;
-  while ((byte = take_byte()) != kEnd && byte != '\n' && byte != 0) {
+  while ((byte = take_byte()) != kEnd && byte != '\n' && (byte != 0 || place_.line > 1)) {
     if (++length <= kMaxLineLength) line += static_cast<char>(byte);
     if (length == kMaxLineLength + 1) {
       sink_->on_error(
@@ -69,7 +69,9 @@ bool TextLines::next(std::string& line) {
                                "compressed file, or convert UTF-16 with iconv -f UTF-16 -t UTF-8"));
     return false;
   }
-  if (length > kMaxLineLength) line.clear();
+  const bool has_nul = line.contains('\0');
+  if (has_nul) sink_->on_error(message_at(place_, "the line holds a NUL byte, and is left out"));
+  if (has_nul || length > kMaxLineLength) line.clear();
   undo_typography(line);
   return true;
 }

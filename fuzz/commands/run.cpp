@@ -127,8 +127,13 @@ class Run {
 
 int run_command(const RunOptions& options) {
   if (options.list) {
-    const bool valid = for_each_case(options.cases, [](const Case& c) { fmt::println("{}", print_line(c)); });
-    return valid ? kExitPassed : kExitBadInput;
+    bool listed = false;
+    const bool valid = for_each_case(options.cases, [&](const Case& c) {
+      listed = true;
+      fmt::println("{}", print_line(c));
+    });
+    if (valid && !listed) fmt::println(stderr, "diffdnn: the input holds no cases");
+    return exit_status(false, valid, listed);
   }
   Run run(options);
   return run.finish(for_each_case(options.cases, [&](const Case& c) { run.check(c); }));
