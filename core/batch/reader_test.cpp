@@ -108,6 +108,11 @@ TEST_F(Reader, BatchOptionsAreStickyAndListsMultiply) {
                           "--attr-post-ops=abs --impl=a,b 2x2:2x2", "3x3:3x3"));
 }
 
+TEST_F(Reader, MasksMultiplyOnlyABiasThatIsThere) {
+  read_batch("--bia-dt=undef,f32 --bia_mask=2,3 2x2:2x2");
+  EXPECT_THAT(arguments, ElementsAre("2x2:2x2", "--bia-dt=f32 2x2:2x2", "--bia-dt=f32 --bia_mask=3 2x2:2x2"));
+}
+
 TEST_F(Reader, StateFlowsThroughNestedBatchFiles) {
   write("sub/shapes", "1x1:1x1_n\"keep\" 2x2:2x2n\"drop\" --dt=f16");
   read_batch(

@@ -88,6 +88,15 @@ std::vector<Wheel> wheels_of(const Primitive& primitive, const Settings& setting
   return wheels;
 }
 
+// Without a bias, benchdnn takes one case for the whole list of its masks.
+bool only_varies_absent_bias(const std::vector<Wheel>& wheels, const Settings& chosen) {
+  const auto masks = std::ranges::find(wheels, "bia_mask", &Wheel::name);
+  return masks != wheels.end() && masks->at > 0 && std::ranges::none_of(chosen, [](const auto& setting) {
+           const auto& [name, text] = setting;
+           return (name == "bia-dt" || name == "bia_dt") && !text.empty() && text != "undef";
+         });
+}
+
 // False after the last combination.
 bool turn(std::vector<Wheel>& wheels) {
   for (std::size_t i = wheels.size(); i-- > 0;) {
@@ -186,7 +195,7 @@ void BatchState::expand(std::string_view descriptor, const Place& place) {
   Settings chosen = settings_;
   do {
     for (const Wheel& wheel : wheels) chosen.find(wheel.name)->second = wheel.items[wheel.at];
-    emit(chosen, descriptor, place);
+    if (!only_varies_absent_bias(wheels, chosen)) emit(chosen, descriptor, place);
   } while (turn(wheels));
 }
 

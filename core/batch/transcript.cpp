@@ -62,9 +62,15 @@ class Transcript {
     const bool has_driver = std::ranges::any_of(all, driver_of, &Word::text);
     const auto program = std::ranges::find_if(all, is_program, &Word::text);
     const bool has_program = all.end() - program > 1 && (program + 1)->text.starts_with('-');
-    if (has_program || (has_driver && !is_output_)) return take_command(std::move(all), place);
+    if (has_program) return take_command(std::move(all), place, sink_->on_error);
+    if (has_driver && !is_output_) {
+      // After other words, a driver flag may be a program's own output: "training with --pool max".
+      const bool is_sure = all.front().text.starts_with('-') || all.front().text.contains('=');
+      const auto hold = [this](const std::string& message) { hold_error(message); };
+      return take_command(std::move(all), place, is_sure ? sink_->on_error : std::function(hold));
+    }
     if (only_sets_variables(all)) return take_variables(all, place);
-    hold_stray_line(all, place);
+    if (!is_output_) hold_error(message_at(place, missing_driver(all)));
   }
 
   void finish(std::string_view name) {
@@ -107,7 +113,8 @@ class Transcript {
     if (is_new(print_line(c))) sink_->on_case(std::move(c), place);
   }
 
-  void take_command(std::vector<Word> all, const Place& place) {
+  void take_command(std::vector<Word> all, const Place& place,
+                    const std::function<void(const std::string&)>& on_error) {
     constexpr std::size_t kMostRemembered = 100'000;
     flush_started();
     Command command;
@@ -118,7 +125,7 @@ class Transcript {
       if (of_command_.size() < kMostRemembered) of_command_.insert(stable_hash(print_arguments(c)));
       sink_->on_case(std::move(c), origin);
     };
-    expand_command(command, place, {remember, sink_->on_error}, most_files_);
+    expand_command(command, place, {remember, on_error}, most_files_);
   }
 
   // A case in benchdnn's output. If the command that made the output came first, it has given the case
@@ -163,10 +170,9 @@ class Transcript {
   }
 
   // It is a mistake unless the file turns out to be some program's output.
-  void hold_stray_line(const std::vector<Word>& all, const Place& place) {
+  void hold_error(const std::string& message) {
     constexpr std::size_t kMostReported = 20;
-    if (is_output_ || ++stray_count_ > kMostReported) return;
-    strays_.push_back(message_at(place, missing_driver(all)));
+    if (++stray_count_ <= kMostReported) strays_.push_back(message);
   }
 
   Environment defaults_;
