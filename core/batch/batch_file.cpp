@@ -24,7 +24,7 @@ class Includer {
   Includer(BatchState* state, const CaseSink& sink, std::size_t most_files)
       : state_(state), sink_(&sink), most_files_(most_files) {}
 
-  void walk(const Command& command, Place place) {
+  void walk(const ShellCommand& command, Place place) {
     if (!place.file.empty()) folders_.push_back(fs::path(place.file).parent_path());
     for (const Word& word : command.arguments) {
       place.column = word.column;
@@ -132,7 +132,7 @@ class Includer {
 
 }  // namespace
 
-void expand_command(const Command& command, const Place& place, const CaseSink& sink,
+void expand_command(const ShellCommand& command, const Place& place, const CaseSink& sink,
                     std::size_t most_files) {
   if (std::ranges::any_of(command.arguments,
                           [](const Word& word) { return word.text.starts_with(kBatch); })) {
@@ -146,7 +146,7 @@ void expand_command(const Command& command, const Place& place, const CaseSink& 
   if (!includer.refused()) state.finish(place);
 }
 
-void expand_batch_text(const Command& command, std::istream& text, const CaseSink& sink) {
+void expand_batch_text(const ShellCommand& command, std::istream& text, const CaseSink& sink) {
   BatchState state(command, sink);
   Includer includer(&state, sink, 0);
   includer.walk(command, {});

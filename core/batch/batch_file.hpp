@@ -13,10 +13,10 @@ inline constexpr std::size_t kMaxBatchFiles = 10'000;
 
 // A command whose files form a cycle, or pass a limit, is refused before any of its cases. `place` is the
 // command's.
-void expand_command(const Command& command, const Place& place, const CaseSink& sink,
+void expand_command(const ShellCommand& command, const Place& place, const CaseSink& sink,
                     std::size_t most_files = kMaxBatchFiles);
 
 // As if the command ended with a --batch of this text, which may itself include no file.
-void expand_batch_text(const Command& command, std::istream& text, const CaseSink& sink);
+void expand_batch_text(const ShellCommand& command, std::istream& text, const CaseSink& sink);
 
 }  // namespace diffdnn

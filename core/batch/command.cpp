@@ -106,8 +106,8 @@ std::string missing_driver(const std::vector<Word>& all) {
   return "column 1: no driver, such as --conv; a batch file names none, so give it as --conv --batch=FILE";
 }
 
-Command parse_command(std::vector<Word> all, const Environment& defaults) {
-  Command command{.environment = defaults};
+ShellCommand parse_command(std::vector<Word> all, const Environment& defaults) {
+  ShellCommand command{.environment = defaults};
   if (!all.empty() && all.back().text.starts_with('#')) {
     command.comment = {all.back().text.substr(1), all.back().column};
     all.pop_back();

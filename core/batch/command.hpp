@@ -14,7 +14,7 @@ struct Word {
   std::size_t column = 0;
 };
 
-struct Command {
+struct ShellCommand {
   const Primitive* primitive = nullptr;
   Environment environment;
   // Everything after the program but the driver flag, up to any pipe or redirection.
@@ -36,6 +36,6 @@ std::string missing_driver(const std::vector<Word>& all);
 
 // The program is optional, and anything may come before it: a prompt, variables, a launcher. Throws
 // InputError, with a column.
-Command parse_command(std::vector<Word> all, const Environment& defaults);
+ShellCommand parse_command(std::vector<Word> all, const Environment& defaults);
 
 }  // namespace diffdnn

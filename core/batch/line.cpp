@@ -38,7 +38,7 @@ Case parse_line(std::string_view line, const Environment& defaults) {
     found = std::move(c);
   };
   const CaseSink sink{keep, [](const std::string& message) { throw InputError(message); }};
-  const Command command = parse_command(shell_words(line), defaults);
+  const ShellCommand command = parse_command(shell_words(line), defaults);
   BatchState state(command, sink);
   for (const Word& word : command.arguments) state.take(word.text, {.column = word.column});
   state.finish({});

@@ -34,7 +34,7 @@ void read_as_batch(const std::string& input, const CaseSink& sink) {
   std::istringstream text(input);
   std::string first;
   std::getline(text, first);
-  Command command;
+  ShellCommand command;
   try {
     command = parse_command(shell_words(first), {});
   } catch (const InputError&) {

@@ -32,7 +32,7 @@ void read_command_line(std::span<const std::string> arguments, const Environment
     }
     column += argument.size() + 1;
   }
-  Command command;
+  ShellCommand command;
   try {
     const auto is_start = [](const std::string& word) {
       return is_program(word) || word.starts_with('-') || word.contains('=');

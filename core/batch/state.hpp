@@ -22,7 +22,7 @@ class BatchState {
  public:
   // The command gives the driver, the environment and the comment. Both outlive this, as do the places'
   // files.
-  BatchState(const Command& command, const CaseSink& sink) : command_(&command), sink_(&sink) {}
+  BatchState(const ShellCommand& command, const CaseSink& sink) : command_(&command), sink_(&sink) {}
 
   // An option changes the state, and a descriptor sends its cases to the sink.
   void take(std::string_view token, const Place& place);
@@ -42,7 +42,7 @@ class BatchState {
   void expand(std::string_view descriptor, const Place& place);
   void emit(const Settings& settings, std::string_view descriptor, const Place& place);
 
-  const Command* command_;
+  const ShellCommand* command_;
   const CaseSink* sink_;
   // Whole lists, and where each was given.
   Settings settings_;

@@ -117,7 +117,7 @@ class Transcript {
                     const std::function<void(const std::string&)>& on_error) {
     constexpr std::size_t kMostRemembered = 100'000;
     flush_started();
-    Command command;
+    ShellCommand command;
     if (!attempt(place, [&] { command = parse_command(std::move(all), defaults_); })) return;
     of_output_ = command.environment;
     of_command_ = {};
@@ -131,7 +131,7 @@ class Transcript {
   // A case in benchdnn's output. If the command that made the output came first, it has given the case
   // already.
   void take_reproducer(std::string_view line, const Place& place) {
-    Command command;
+    ShellCommand command;
     if (!attempt(place, [&] { command = parse_command(shell_words(line), of_output_); })) return;
     const auto unless_given = [&](Case c, const Place& origin) {
       if (!of_command_.contains(stable_hash(print_arguments(c)))) sink_->on_case(std::move(c), origin);
