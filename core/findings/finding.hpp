@@ -52,6 +52,8 @@ struct Finding {
   std::vector<std::string> passing_impls;
 };
 
+// The family of the kernel that does the work: the innermost one in the name.
+std::string kernel_family(std::string_view impl);
 // "int8 dst, blocked src, oc % 16 != 0".
 std::string describe(const Trigger& trigger);
 // Whether the case has the trigger's facts, whatever implementation runs it.

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -31,7 +32,16 @@ class Triage {
   // shrunk, which takes some hundreds.
   std::vector<std::size_t> examine(const Case& c, const Check& failure, std::span<const Case> earlier = {});
 
+  // What earlier examinations leave for later ones.
+  struct Memory {
+    // A family and a minimal line, to its finding.
+    std::map<std::string, std::size_t> minima;
+    // How many failures were shrunk to each finding.
+    std::map<std::size_t, std::uint64_t> shrinks;
+  };
+
  private:
+  Memory memory_;
   Checker* checker_;
   Findings* findings_;
   TriageOptions options_;

@@ -1,0 +1,105 @@
+#include "core/findings/finding.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/case/facts.hpp"
+#include "core/shrink/candidates.hpp"
+
+namespace diffdnn {
+namespace {
+
+// A case's facts, as each driver that it can stand for.
+class Views {
+ public:
+  explicit Views(const Case& c) : c_(&c) {}
+
+  bool has(const Trigger& trigger) {
+    if (trigger.driver == c_->primitive->name) {
+      if (!own_) own_ = facts_of(*c_);
+      return includes(*own_, trigger);
+    }
+    const std::optional<Case> basic = c_->primitive->basic_form(*c_);
+    return basic && trigger.driver == basic->primitive->name && includes(facts_of(*basic), trigger);
+  }
+
+ private:
+  static bool includes(const Facts& facts, const Trigger& trigger) {
+    return std::ranges::all_of(
+        trigger.facts, [&](const std::string& fact) { return std::ranges::binary_search(facts, fact); });
+  }
+
+  const Case* c_;
+  std::optional<Facts> own_;
+};
+
+}  // namespace
+
+std::string kernel_family(std::string_view impl) { return families_of(impl).back(); }
+
+std::string describe(const Trigger& trigger) {
+  return trigger.facts.empty() ? "any case" : fmt::format("{}", fmt::join(trigger.facts, ", "));
+}
+
+bool has_trigger(const Case& c, const Trigger& trigger) { return Views(c).has(trigger); }
+
+bool same_bug(const Finding& a, const Finding& b) {
+  if (a.id == b.id) return true;
+  if (std::ranges::find_first_of(a.trigger.families, b.trigger.families) == a.trigger.families.end()) {
+    // One cause in code that the families share.
+    return a.trigger.driver == b.trigger.driver && a.trigger.facts == b.trigger.facts &&
+           a.trigger.facts.size() > 1;
+  }
+  return has_trigger(a.minimal, b.trigger) || has_trigger(b.minimal, a.trigger);
+}
+
+bool ranks_before(const Finding& a, const Finding& b) {
+  const auto rank = [](const Finding& finding) {
+    return std::tuple<Status, bool, Kind, const std::string&>(finding.status, finding.dispatched_on.empty(),
+                                                              finding.check.kind, finding.id);
+  };
+  return rank(a) < rank(b);
+}
+
+std::size_t Findings::merge(Finding finding) {
+  const auto old =
+      std::ranges::find_if(findings_, [&](const Finding& other) { return same_bug(other, finding); });
+  if (old == findings_.end()) {
+    findings_.push_back(std::move(finding));
+    return findings_.size() - 1;
+  }
+  std::vector<std::string> families = old->trigger.families;
+  for (const std::string& family : finding.trigger.families) {
+    if (!std::ranges::contains(families, family)) families.push_back(family);
+  }
+  // The wider trigger explains both.
+  Trigger trigger = has_trigger(finding.minimal, old->trigger) || !has_trigger(old->minimal, finding.trigger)
+                        ? old->trigger
+                        : finding.trigger;
+  trigger.families = std::move(families);
+  finding.hits += old->hits;
+  old->hits = finding.hits;
+  const bool gains_dispatch = old->dispatched_on.empty() != finding.dispatched_on.empty();
+  const bool is_better =
+      gains_dispatch ? old->dispatched_on.empty() : is_simpler(finding.minimal, old->minimal);
+  if (finding.attempts > 0 && (is_better || old->attempts == 0)) {
+    finding.id = old->id;
+    finding.status = old->status;
+    *old = std::move(finding);
+  }
+  old->trigger = std::move(trigger);
+  return old - findings_.begin();
+}
+
+std::optional<std::size_t> Findings::match(const Case& c, std::string_view impl) const {
+  const std::string family = kernel_family(impl);
+  Views views(c);
+  std::optional<std::size_t> best;
+  for (std::size_t index = 0; index < findings_.size(); ++index) {
+    const Trigger& trigger = findings_[index].trigger;
+    if (!std::ranges::contains(trigger.families, family) || !views.has(trigger)) continue;
+    if (!best || trigger.facts.size() > findings_[*best].trigger.facts.size()) best = index;
+  }
+  return best;
+}
+
+}  // namespace diffdnn

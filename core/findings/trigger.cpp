@@ -1,0 +1,94 @@
+#include "core/findings/trigger.hpp"
+
+#include "core/case/facts.hpp"
+#include "core/case/repair.hpp"
+
+namespace diffdnn {
+namespace {
+
+struct Sample {
+  Case c;
+  Facts facts;
+
+  bool has(const std::string& fact) const { return std::ranges::binary_search(facts, fact); }
+};
+
+std::vector<Dim> probe_values(const Case& c, const Knob& knob) {
+  constexpr std::size_t kMostChoices = 12;
+  const Dim value = knob.get(c);
+  if (knob.kind == KnobKind::size) {
+    if (knob.simplest == 0 || knob.name == "threads") return {knob.simplest, value - 1, value + 1, value + 3};
+    return {knob.simplest,         value - 1, value + 1, value + 2, (value + 15) / 16 * 16, value + 16,
+            (value + 63) / 64 * 64};
+  }
+  std::vector<Dim> values = knob.values(c);
+  if (values.size() > kMostChoices) values.resize(kMostChoices);
+  return values;
+}
+
+}  // namespace
+
+bool is_size_fact(std::string_view fact) {
+  return fact.find_first_of("<=>") != std::string_view::npos || fact.contains(" along ");
+}
+
+std::vector<Case> neighbours_of(const Case& c) {
+  constexpr auto kLuck =
+      std::to_array<std::string_view>({"guard", "seed", "prefer ymm", "deterministic", "user scratchpad"});
+  std::vector<Case> neighbours;
+  for (const Knob* knob : knobs_of(c)) {
+    const bool is_lucky = std::ranges::contains(kLuck, knob->name) || knob->name.ends_with(" value");
+    const bool only_down =
+        knob->name == "isa" || knob->name == "data" || knob->name == "runs" || knob->name == "accumulation";
+    if (is_lucky) continue;
+    for (const Dim value : probe_values(c, *knob)) {
+      if (value < knob->simplest || value == knob->get(c) || (only_down && value != knob->simplest)) continue;
+      Case neighbour = with_knob(c, *knob, value);
+      if (neighbour != c && !std::ranges::contains(neighbours, neighbour))
+        neighbours.push_back(std::move(neighbour));
+    }
+  }
+  return neighbours;
+}
+
+Lesson learn_trigger(std::span<const Case> path, const Prober& probe) {
+  const Case& minimal = path.back();
+  Facts candidates = facts_of(minimal);
+  std::vector<Sample> passing;
+  for (Case& neighbour : neighbours_of(minimal)) {
+    const Outcome outcome = probe(neighbour);
+    if (outcome == Outcome::gone) continue;
+    Sample sample{.facts = facts_of(neighbour)};
+    sample.c = std::move(neighbour);
+    if (outcome == Outcome::passes) {
+      passing.push_back(std::move(sample));
+    } else {
+      std::erase_if(candidates, [&](const std::string& fact) { return !sample.has(fact); });
+    }
+  }
+  std::vector<Sample> ancestors;
+  for (const Case& c : path) {
+    if (c.primitive == minimal.primitive) ancestors.push_back({.facts = facts_of(c)});
+  }
+
+  Lesson lesson;
+  while (true) {
+    const auto merit = [&](const std::string& fact) {
+      const auto explained =
+          std::ranges::count_if(passing, [&](const Sample& sample) { return !sample.has(fact); });
+      const bool lasting =
+          std::ranges::all_of(ancestors, [&](const Sample& sample) { return sample.has(fact); });
+      return std::tuple(explained > 0, lasting, explained, -std::ssize(fact));
+    };
+    const auto best = std::ranges::max_element(candidates, {}, merit);
+    if (best == candidates.end() || !std::get<0>(merit(*best))) break;
+    lesson.facts.push_back(*best);
+    lesson.passing_cases.push_back(
+        std::ranges::find_if(passing, [&](const Sample& sample) { return !sample.has(*best); })->c);
+    std::erase_if(passing, [&](const Sample& sample) { return !sample.has(*best); });
+  }
+  std::ranges::sort(lesson.facts);
+  return lesson;
+}
+
+}  // namespace diffdnn
