@@ -1,8 +1,10 @@
 #include "core/execute/descriptors.hpp"
 
-#include <fmt/format.h>
-
 #include "core/execute/channel.hpp"
+
+// Logs hold layouts that the library chose and that have no public tag. It exports this for benchdnn's sake.
+extern "C" dnnl_status_t dnnl_memory_desc_create_with_string_tag(dnnl_memory_desc_t*, int, const dnnl_dims_t,
+                                                                 dnnl_data_type_t, const char*);
 
 namespace diffdnn {
 namespace {
@@ -43,7 +45,10 @@ Owned<dnnl_memory_desc_t> describe(const Tensor& tensor, bool for_creation) {
   }
   if (layout.is_any() || layout.is_blocked()) {
     const auto tag = layout.is_any() ? dnnl_format_tag_any : find_tag(layout.tag);
-    if (!tag) throw Setback{Verdict::skipped, {}, fmt::format("the public API has no tag {}", layout.tag)};
+    if (!tag) {
+      return make(kStep, DIFFDNN_API(dnnl_memory_desc_create_with_string_tag), static_cast<int>(dims.size()),
+                  dims.data(), info(tensor.type).api, layout.tag.c_str());
+    }
     return make(kStep, DIFFDNN_API(dnnl_memory_desc_create_with_tag), static_cast<int>(dims.size()),
                 dims.data(), info(tensor.type).api, *tag);
   }

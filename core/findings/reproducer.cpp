@@ -83,6 +83,8 @@ std::string spell_descriptor(const Tensor& tensor, bool for_creation) {
   for (std::size_t d = 0; d < dims.size() && for_creation; ++d) {
     if (has_bit(tensor.runtime, d)) dims[d] = DNNL_RUNTIME_DIM_VAL;
   }
+  if (layout.is_blocked() && !is_common_tag(layout.tag))
+    return fmt::format("spelled({}, {}, {:?})", spell_dims(dims), type, layout.tag);
   if (layout.is_any() || layout.is_blocked()) {
     return fmt::format("tagged({}, {}, dnnl_{})", spell_dims(dims), type,
                        layout.is_any() ? "format_tag_any" : layout.tag);

@@ -67,6 +67,9 @@ void require(dnnl_status_t status, const char* call) {
 
 Md tagged(Dims dims, Type type, dnnl_format_tag_t tag) { return MD(dnnl_memory_desc_create_with_tag, dims.size(), dims.data(), type.api, tag); }
 Md strided(Dims dims, Type type, Dims strides) { return MD(dnnl_memory_desc_create_with_strides, dims.size(), dims.data(), type.api, strides.data()); }
+// For a layout that may have no public tag. The library exports this function for benchdnn.
+extern "C" dnnl_status_t dnnl_memory_desc_create_with_string_tag(dnnl_memory_desc_t*, int, const dnnl_dims_t, dnnl_data_type_t, const char*);
+Md spelled(Dims dims, Type type, const char* tag) { return MD(dnnl_memory_desc_create_with_string_tag, dims.size(), dims.data(), type.api, tag); }
 Md view(Md parent, Dims dims, Dims offsets) { return MD(dnnl_memory_desc_create_submemory, parent, dims.data(), offsets.data()); }
 
 dnnl_engine_t engine;

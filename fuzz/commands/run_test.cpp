@@ -67,6 +67,14 @@ TEST(RunCommand, APrimitiveWithoutADriverIsNoError) {
               exits(0, HasSubstr("1 pass"), HasSubstr("no driver for 'rnn'")));
 }
 
+TEST(RunCommand, ChecksALoggedLayoutThatHasNoPublicTag) {
+  EXPECT_THAT(
+      run_diffdnn({"run", "-"},
+                  "onednn_verbose,v1,primitive,exec,cpu,reorder,jit:uni,undef,src:f32::blocked:abcde::f0 "
+                  "dst:f32:p:blocked:debcA16a::f0,,,24x1x1x3x3,0.1\n"),
+      exits(0, HasSubstr("1 pass")));
+}
+
 TEST(RunCommand, JsonHasAnObjectForEachCaseAndLibrary) {
   const std::string real = default_library();
   const auto lines =
