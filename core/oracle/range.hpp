@@ -25,9 +25,12 @@ inline float float_below(double value) {
 // Unchecked if an end is NaN or close to overflow, since oneDNN promises nothing for infinities.
 inline Range enclose(double low, double high) {
   constexpr double kHuge = 1e37;
-  const bool finite = std::fabs(low) < kHuge && std::fabs(high) < kHuge;
-  const Range nan = Range::unchecked();
-  return {finite ? float_below(low) : nan.low, finite ? -float_below(-high) : nan.high};
+  // All ones make a NaN. A branch here would keep most loops over ranges from vectorizing.
+  const std::int32_t spoiled = (int{std::fabs(low) < kHuge} & int{std::fabs(high) < kHuge}) - 1;
+  const auto end = [=](float value) {
+    return std::bit_cast<float>(std::bit_cast<std::int32_t>(value) | spoiled);
+  };
+  return {end(float_below(low)), end(-float_below(-high))};
 }
 
 inline Range around(double value, double error) { return enclose(value - error, value + error); }
