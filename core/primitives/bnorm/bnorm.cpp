@@ -57,6 +57,11 @@ class Bnorm final : public Normalization {
 
   std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 0); }
 
+  void add_facts(const Case& c, Facts& facts) const override {
+    const PostOp* relu = c.attributes.find(PostOpKind::eltwise);
+    if (relu != nullptr && relu->alpha != 0) facts.emplace_back("leaky relu post-op");
+  }
+
   Plan plan(const Case& c) const override {
     const Layout& layout = c.operands[kSrc].layout;
     return plan_with(c, {.forward = "dnnl_batch_normalization_forward_primitive_desc_create",

@@ -56,6 +56,9 @@ class Gnorm final : public Normalization {
   void repair(Case& c) const override {
     c.geometry.in_channels = group_width(c) * c.geometry.groups;
     Normalization::repair(c);
+    std::erase_if(c.attributes.scales, [&](const Quant& scales) {
+      return !is_int8(c.operands[scales.arg == DNNL_ARG_SRC ? kSrc : kDst].type);
+    });
   }
 
   void favour(Case& c, Random& random) const override {

@@ -36,7 +36,7 @@ void Slices::store(std::span<const RangeLanes> lanes, Dim first, std::span<Range
                    [&](Dim position, Dim lane, Dim i) { tensor[i] = lanes[position][lane]; });
 }
 
-DIFFDNN_VECTORIZED void bound_lanes(std::span<const TotalLanes> totals, const TotalBound& bound,
+DIFFDNN_VECTORIZED void bound_lanes(std::span<const TotalLanes> totals, TotalBound bound,
                                     std::vector<RangeLanes>& lanes) {
   lanes.resize(totals.size());
   for (std::size_t i = 0; i < totals.size(); ++i) {

@@ -51,6 +51,6 @@ struct Slices {
   void store(std::span<const RangeLanes> lanes, Dim first, std::span<Range> tensor) const;
 };
 
-void bound_lanes(std::span<const TotalLanes> totals, const TotalBound& bound, std::vector<RangeLanes>& lanes);
+void bound_lanes(std::span<const TotalLanes> totals, TotalBound bound, std::vector<RangeLanes>& lanes);
 
 }  // namespace diffdnn

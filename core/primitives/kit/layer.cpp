@@ -130,6 +130,10 @@ void set_forward_call(Plan& plan, const Case& c, std::string_view function,
   (c.is_forward() ? plan.create : plan.forward.emplace()) = std::move(call);
 }
 
+bool has_comparison(const Case& c) {
+  return std::ranges::any_of(c.attributes.post_ops, is_comparison, &PostOp::algorithm);
+}
+
 bool is_relaxed(const Case& c) {
   const Accumulation mode = c.attributes.accumulation;
   return mode == Accumulation::relaxed || mode == Accumulation::any;

@@ -57,6 +57,8 @@ void set_forward_call(Plan& plan, const Case& c, std::string_view function,
 
 // ---- References.
 
+// A comparison post-op tells only small values apart.
+bool has_comparison(const Case& c);
 // Whether partial results may be rounded to the type of the tensor that they end in.
 bool is_relaxed(const Case& c);
 // Element by element.

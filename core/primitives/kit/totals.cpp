@@ -30,8 +30,7 @@ void add_all(Total& total, std::span<const Range> terms) {
   for (const Range term : terms) add(total, term);
 }
 
-DIFFDNN_VECTORIZED Ranges bound_sums(std::span<const Range> terms, Dim width, Dim count,
-                                     const TotalBound& bound) {
+DIFFDNN_VECTORIZED Ranges bound_sums(std::span<const Range> terms, Dim width, Dim count, TotalBound bound) {
   std::vector<Total> totals(count);
   for (; !terms.empty(); terms = terms.subspan(width * count)) {
     if (width == 1) {

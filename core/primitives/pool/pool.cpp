@@ -128,7 +128,8 @@ class Pool final : public Primitive {
     // Many distinct values keep the maximum of a window unique.
     if (!c.is_forward()) return {.least = -128, .most = 128, .step = tensor.type == bf16 ? -1 : 0x1p-4F};
     // A window of mostly negative values shows whether padding counts as zero.
-    if (attempt % 2 == 1) return {.least = -5, .most = 3, .density = attempt == 3 ? 0.1F : 1};
+    if (attempt % 2 == 1 || has_comparison(c))
+      return {.least = -5, .most = 3, .density = attempt == 3 ? 0.1F : 1};
     if (c.environment.data == DataMode::exact && attempt == 0) return {.least = -40, .most = 24};
     return {.least = -128, .most = 255};
   }

@@ -149,10 +149,11 @@ DIFFDNN_VECTORIZED void find_maxima(const Windows& windows, const RangeLanes* sr
                                     RangeLanes* dst) {
   windows.for_each([&](Dim output, auto taps) {
     const RangeLanes most = greatest(src, taps);
-    for (Dim lane = 0; lane < kLanes; ++lane) {
-      const Range found = enclose(most.low[lane], most.high[lane]);
-      const bool empty = most.high[lane] == -kInfinity;
-      dst[output].set(lane, {empty ? nothing.low : found.low, empty ? nothing.high : found.high});
+    if (most.high[0] == -kInfinity) {
+      for (Dim lane = 0; lane < kLanes; ++lane) dst[output].set(lane, nothing);
+    } else {
+      for (Dim lane = 0; lane < kLanes; ++lane)
+        dst[output].set(lane, enclose(most.low[lane], most.high[lane]));
     }
   });
 }

@@ -82,8 +82,13 @@ class Resampling final : public Primitive {
 
   void favour(Case& c, Random& random) const override {
     if (random.chance(0.5)) c.operands[kDst].type = c.operands[kSrc].type;
-    if (!random.chance(0.2)) return;
-    for (Axis& axis : c.geometry.axes) axis.out = 2 * axis.in;
+    const bool doubled = random.chance(0.2);
+    // Steep downsampling leaves most gradients at zero.
+    const bool gentle = !c.is_forward() && random.chance(0.85);
+    for (Axis& axis : c.geometry.axes) {
+      if (doubled) axis.out = 2 * axis.in;
+      if (gentle && 2 * axis.out < axis.in) axis.out = random.between(axis.in / 2, axis.in);
+    }
   }
 
   std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 1); }
@@ -94,6 +99,11 @@ class Resampling final : public Primitive {
                                                                              : "no upsampling");
     facts.emplace_back(some_axis([](const Axis& a) { return a.out < a.in; }) ? "downsampling"
                                                                              : "no downsampling");
+    // With one pixel, channels first and channels last are the same layout.
+    facts.emplace_back(some_axis([](const Axis& a) { return a.in > 1; }) ? "several input pixels"
+                                                                         : "one input pixel");
+    facts.emplace_back(some_axis([](const Axis& a) { return a.out > 1; }) ? "several output pixels"
+                                                                          : "one output pixel");
   }
 
   Plan plan(const Case& c) const override {
@@ -111,7 +121,7 @@ class Resampling final : public Primitive {
   }
 
   Values values(const Case& c, const Tensor& /*tensor*/, int attempt) const override {
-    if (attempt % 2 == 1) return {.least = -2, .most = 3};
+    if (attempt % 2 == 1 || has_comparison(c)) return {.least = -2, .most = 3};
     if (c.environment.data == DataMode::exact || attempt > 0) return {.least = -16, .most = 32};
     return {.least = -128, .most = 255};
   }

@@ -115,9 +115,13 @@ class Softmax final : public ShapedPrimitive {
     if (is_log(c) && type == u8) type = s8;
     Dim& length = c.shapes.front()[axis_of(c)];
     if (length == 1 && random.chance(0.95)) length = random.between(2, 40);
+    // Many post-ops make one value of every negative number, or of every small one.
+    auto& post_ops = c.attributes.post_ops;
+    if (random.chance(is_log(c) ? 0.4 : 0.15)) post_ops.clear();
     // Probabilities round to 0 or 1 unless a scale spreads them over the integers.
     if (c.is_forward() && is_integer(type) && !is_log(c)) {
-      const auto steps = static_cast<float>(32 * std::bit_floor<std::uint64_t>(length));
+      const auto steps =
+          static_cast<float>(post_ops.empty() ? 32 * std::bit_floor<std::uint64_t>(length) : 32);
       put_quant(c.attributes.scales, {.arg = DNNL_ARG_DST, .value = 1 / steps});
     }
   }
