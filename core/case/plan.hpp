@@ -17,8 +17,18 @@ enum class Role : std::uint8_t { input, output, updated };
 enum class Stage : std::uint8_t { main, forward, both };
 // How the library is told of a tensor. Most descriptors are `queried`: given at creation, then read back from
 // the implementation, which settles `any`. The others are `stated` by the layout alone, `flat` (one dim
-// holding every element), or a `host_scalar`.
-enum class Description : std::uint8_t { queried, stated, flat, host_scalar };
+// holding every element), or a `host_scalar`. An `appended` tensor is no argument: it is dst's compensation.
+enum class Description : std::uint8_t { queried, stated, flat, host_scalar, appended };
+
+// The sums that follow int8 weights in their buffer, each as the dims that it keeps, or 0 if it is absent.
+struct Compensation {
+  Mask signed_source = 0;
+  Mask zero_point = 0;
+  // The weights are stored at half their value, as kernels without VNNI want them.
+  bool halved = false;
+
+  bool operator==(const Compensation&) const = default;
+};
 
 struct Tensor {
   std::string name;
@@ -34,6 +44,7 @@ struct Tensor {
   // In-place use: the earlier tensor whose buffer this one shares, or 0.
   Arg shares = 0;
   Stage stage = Stage::main;
+  Compensation compensation = {};
 
   bool is_read() const { return role != Role::output; }
   bool is_written() const { return role != Role::input; }

@@ -4,6 +4,7 @@
 
 #include "core/case/encoding.hpp"
 #include "core/execute/channel.hpp"
+#include "core/execute/compensation.hpp"
 #include "core/execute/descriptors.hpp"
 #include "core/execute/device.hpp"
 #include "core/execute/machine/poison.hpp"
@@ -61,7 +62,7 @@ BoundTensor::BoundTensor(const Tensor& tensor, const_dnnl_primitive_desc_t owner
     placement_.emplace(*blocking);
     const std::size_t used = bytes_of(element_count(blocking->padded_dims), tensor.type);
     padded_ = blocking->is_padded();
-    has_gaps_ = size > used;
+    has_gaps_ = size > used && tensor.compensation == Compensation{};
     sparse_ = size > used + kMostGapBytes;
   } else if (tensor.is_written()) {
     throw Setback{
@@ -116,6 +117,7 @@ void BoundTensor::collect(const Data& data) {
   buffer_->check_red_zone();
   if (tensor_->is_written()) {
     placement_->unpack(tensor_->type, buffer_->bytes().data(), data.output(tensor_->arg));
+    if (tensor_->compensation != Compensation{}) take_compensation(descriptor_, buffer_->bytes(), data);
     if (padded_ || (has_gaps_ && !sparse_)) check_surroundings();
   } else if (!overwritten_) {
     const std::size_t same =

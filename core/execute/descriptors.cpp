@@ -1,6 +1,7 @@
 #include "core/execute/descriptors.hpp"
 
 #include "core/execute/channel.hpp"
+#include "core/execute/compensation.hpp"
 
 // Logs hold layouts that the library chose and that have no public tag. It exports this for benchdnn's sake.
 extern "C" dnnl_status_t dnnl_memory_desc_create_with_string_tag(dnnl_memory_desc_t*, int, const dnnl_dims_t,
@@ -28,9 +29,7 @@ Owned<dnnl_memory_desc_t> with_strides(const Dims& dims, DataType type, const Di
               dims.data(), info(type).api, strides.data());
 }
 
-}  // namespace
-
-Owned<dnnl_memory_desc_t> describe(const Tensor& tensor, bool for_creation) {
+Owned<dnnl_memory_desc_t> describe_elements(const Tensor& tensor, bool for_creation) {
   const Layout& layout = tensor.layout;
   if (layout.tag == "undef") return nullptr;
   if (tensor.description == Description::host_scalar) {
@@ -66,6 +65,12 @@ Owned<dnnl_memory_desc_t> describe(const Tensor& tensor, bool for_creation) {
   dims[order.front()] += layout.offset;
   return make(kStep, DIFFDNN_API(dnnl_memory_desc_create_submemory),
               with_strides(dims, tensor.type, strides).get(), tensor.dims.data(), offsets.data());
+}
+
+}  // namespace
+
+Owned<dnnl_memory_desc_t> describe(const Tensor& tensor, bool for_creation) {
+  return with_compensation(describe_elements(tensor, for_creation), tensor.compensation);
 }
 
 bool is_unsettled(const_dnnl_memory_desc_t descriptor) {

@@ -26,6 +26,7 @@ class Arguments {
       : data_(data) {
     for (const Tensor& tensor : data.plan().tensors) {
       if (tensor.stage != stage && tensor.stage != Stage::both) continue;
+      if (tensor.description == Description::appended) continue;
       const auto shared = std::ranges::find(tensors_, tensor.shares,
                                             [](const BoundTensor& bound) { return bound.tensor().arg; });
       BoundTensor* source = shared == tensors_.end() ? nullptr : &*shared;

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
+
+#include "core/oracle/broadcast.hpp"
 
 namespace diffdnn {
 namespace {
@@ -18,6 +21,12 @@ Loops reducing_loops(const Dims& dims, const Dims& kept, bool two_factors) {
   for (std::size_t d = 0; d < dims.size(); ++d)
     loops.push_back({dims[d], in[d], two_factors ? in[d] : 0, kept[d] == 1 ? 0 : out[d]});
   return loops;
+}
+
+std::vector<std::uint32_t> outputs_of(const Dims& dims, const Dims& kept) {
+  std::vector<std::uint32_t> outputs(element_count(kept));
+  std::ranges::iota(outputs, 0);
+  return broadcast<std::uint32_t>(outputs, kept, dims);
 }
 
 void repair_kept_shape(Case& c) { c.shapes[1] = kept_shape(c); }

@@ -12,6 +12,8 @@ namespace diffdnn {
 
 // Sums a tensor of `dims` into one of `kept`. With `two_factors`, the second is indexed like the first.
 Loops reducing_loops(const Dims& dims, const Dims& kept, bool two_factors = false);
+// The element of `kept` that each element of `dims` goes to.
+std::vector<std::uint32_t> outputs_of(const Dims& dims, const Dims& kept);
 
 // These three are for a case whose second shape is the first with some dims cut to 1.
 void repair_kept_shape(Case& c);

@@ -1,7 +1,5 @@
 #include "core/primitives/reduction/reference.hpp"
 
-#include <numeric>
-
 #include "core/case/encoding.hpp"
 #include "core/oracle/bounded_sum.hpp"
 #include "core/oracle/broadcast.hpp"
@@ -21,13 +19,6 @@ bool is_extreme(Algorithm algorithm) {
   return algorithm == dnnl_reduction_max || algorithm == dnnl_reduction_min;
 }
 
-// The output that each input goes to.
-std::vector<std::uint32_t> outputs_of(const Case& c) {
-  std::vector<std::uint32_t> outputs(element_count(c.shapes[1]));
-  std::ranges::iota(outputs, 0);
-  return broadcast<std::uint32_t>(outputs, c.shapes[1], c.shapes[0]);
-}
-
 // Kernels go wrong at the ends most often, so those get half of the peaks.
 void plant_peaks(const Case& c, std::span<float> src, Random& random) {
   struct Peak {
@@ -44,7 +35,7 @@ void plant_peaks(const Case& c, std::span<float> src, Random& random) {
             kMiddle + (sign * (kSpread + static_cast<float>(random.between(1, 20)))),
             negatives && random.chance(0.5) ? -128.0F : 0.0F};
   }
-  const auto outputs = outputs_of(c);
+  const auto outputs = outputs_of(c.shapes[0], c.shapes[1]);
   for (std::size_t i = 0; i < src.size(); ++i) {
     Peak& peak = peaks[outputs[i]];
     src[i] = (peak.countdown-- == 0 ? peak.value : src[i]) + peak.shift;
@@ -62,7 +53,7 @@ Ranges extremes(const Case& c, std::span<const float> src) {
   Ranges ranges(element_count(c.shapes[1]));
   const bool greatest = c.algorithm == dnnl_reduction_max;
   std::ranges::fill(ranges, Range::point(greatest ? -INFINITY : INFINITY));
-  const auto outputs = outputs_of(c);
+  const auto outputs = outputs_of(c.shapes[0], c.shapes[1]);
   for (std::size_t i = 0; i < src.size(); ++i) {
     Range& range = ranges[outputs[i]];
     range = greatest ? maximum(range, range_of(src[i])) : minimum(range, range_of(src[i]));
@@ -97,7 +88,7 @@ struct Product {
 
 Ranges products(const Case& c, std::span<const float> src) {
   std::vector<Product> products(element_count(c.shapes[1]));
-  const auto outputs = outputs_of(c);
+  const auto outputs = outputs_of(c.shapes[0], c.shapes[1]);
   for (std::size_t i = 0; i < src.size(); ++i) products[outputs[i]].multiply(src[i]);
   Ranges ranges;
   for (const Product& product : products) ranges.push_back(product.range(is_integer(c.operands[0].type)));

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "core/oracle/range.hpp"
+#include "core/primitives/kit/reducing.hpp"
 #include "core/primitives/reorder/layouts.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -12,6 +14,10 @@ namespace {
 // Case::integers holds the mask of each of these, or 0. The sums lie in the buffer in this order.
 constexpr auto kNames = std::to_array<std::string_view>({"s8s8_comp", "zp_comp"});
 constexpr auto kLoggedNames = std::to_array<std::string_view>({"s8m", "zpm"});
+constexpr auto kArgs = std::to_array<Arg>({DNNL_ARG_DST_1, DNNL_ARG_DST_2});
+// Each sum is that of the stored weights, negated, times this: a signed source is shifted by 128.
+constexpr auto kFactors = std::to_array<double>({128, 1});
+constexpr std::array kIsasWithoutVnni{Isa::sse41, Isa::avx, Isa::avx2, Isa::avx512_core};
 constexpr std::size_t kSignedSource = 0;
 constexpr std::size_t kZeroPoint = 1;
 
@@ -94,11 +100,46 @@ std::optional<std::string> compensation_obstacle(const Case& c) {
   if (compensation_mask(c) == 0) return std::nullopt;
   Case repaired = c;
   repair_compensation(repaired);
-  if (repaired != c) {
-    return "undefined: compensation needs a dense s8 dst, one mask that kernels use, fixed dims, and no zero "
-           "point or post-op";
+  if (repaired == c) return std::nullopt;
+  return "undefined: compensation needs a dense s8 dst, one mask that kernels use, fixed dims, and no zero "
+         "point or post-op";
+}
+
+void plan_compensation(const Case& c, Plan& plan) {
+  plan.find(DNNL_ARG_DST)->compensation = {
+      .signed_source = static_cast<Mask>(c.integers[kSignedSource]),
+      .zero_point = static_cast<Mask>(c.integers[kZeroPoint]),
+      .halved = c.integers[kSignedSource] != 0 && std::ranges::contains(kIsasWithoutVnni, c.environment.isa)};
+  for (std::size_t kind = 0; kind < kNames.size(); ++kind) {
+    if (c.integers[kind] == 0) continue;
+    plan.tensors.push_back({.name = std::string(kNames[kind]),
+                            .arg = kArgs[kind],
+                            .dims = masked(c.shapes[0], c.integers[kind]),
+                            .type = DataType::s32,
+                            .role = Role::output,
+                            .description = Description::appended});
   }
-  return "no reference for --oflag";
+}
+
+void expect_compensation(const Data& data, Expected& expected) {
+  const auto* present =
+      std::ranges::find_if(kArgs, [&](Arg arg) { return data.plan().find(arg) != nullptr; });
+  if (present == kArgs.end()) return;
+  Ranges& weights = expected[DNNL_ARG_DST];
+  store_as(DataType::s8, weights);
+  const Dims& kept = data.dims(*present);
+  const auto outputs = outputs_of(data.dims(DNNL_ARG_DST), kept);
+  std::vector<std::pair<double, double>> sums(element_count(kept));
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    sums[outputs[i]].first -= weights[i].high;
+    sums[outputs[i]].second -= weights[i].low;
+  }
+  for (std::size_t kind = 0; kind < kNames.size(); ++kind) {
+    if (data.plan().find(kArgs[kind]) == nullptr) continue;
+    Ranges& ranges = expected[kArgs[kind]];
+    for (const auto& [low, high] : sums)
+      ranges.push_back(enclose(low * kFactors[kind], high * kFactors[kind]));
+  }
 }
 
 }  // namespace diffdnn

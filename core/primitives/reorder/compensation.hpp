@@ -27,4 +27,9 @@ void add_compensation_facts(const Case& c, Facts& facts);
 void repair_compensation(Case& c);
 std::optional<std::string> compensation_obstacle(const Case& c);
 
+// Makes dst ask for the sums, and adds each as an output.
+void plan_compensation(const Case& c, Plan& plan);
+// Adds the sums of the weights that `expected` allows.
+void expect_compensation(const Data& data, Expected& expected);
+
 }  // namespace diffdnn

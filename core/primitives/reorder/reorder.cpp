@@ -179,6 +179,7 @@ class Reorder final : public ShapedPrimitive {
               .create = {"dnnl_reorder_primitive_desc_create",
                          {Handle::result, DescriptorOf{DNNL_ARG_SRC}, Handle::engine,
                           DescriptorOf{DNNL_ARG_DST}, Handle::engine, Handle::attributes}}};
+    plan_compensation(c, plan);
     return plan;
   }
 
@@ -193,7 +194,12 @@ class Reorder final : public ShapedPrimitive {
         profile_of(data.input(scales_arg(DNNL_ARG_DST))).precision > 1) {
       for (Range& range : ranges) range = widen(range, kRounding);
     }
-    return finish_dst(c, data, std::move(ranges));
+    if (data.plan().find(DNNL_ARG_DST)->compensation.halved) {
+      for (Range& range : ranges) range = range * Range::point(0.5);
+    }
+    Expected expected = finish_dst(c, data, std::move(ranges));
+    expect_compensation(data, expected);
+    return expected;
   }
 };
 
