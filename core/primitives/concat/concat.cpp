@@ -66,6 +66,7 @@ class Concat final : public ShapedPrimitive {
     for (std::size_t source = 0; source < source_count(c); ++source)
       c.shapes[source] = agreed_shape(c, source);
     share_type(c);
+    std::erase_if(c.attributes.scales, [&](const Quant& scale) { return !operand_of(c, scale.arg); });
     c.operands[kJointDst].type = joint_dst_type(c);
   }
 

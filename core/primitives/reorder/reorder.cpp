@@ -3,8 +3,8 @@
 #include "core/oracle/range.hpp"
 #include "core/primitives/kit/shaped.hpp"
 #include "core/primitives/reorder/compensation.hpp"
+#include "core/primitives/reorder/favour.hpp"
 #include "core/primitives/reorder/layouts.hpp"
-#include "core/support/text.hpp"
 
 namespace diffdnn {
 namespace {
@@ -14,7 +14,6 @@ using enum DataType;
 constexpr std::size_t kSrc = kReorderSrc;
 constexpr std::size_t kDst = kReorderDst;
 
-bool is_sub_byte(const Operand& operand) { return info(operand.type).bits < 8; }
 bool has_dense_plain_tags(const Case& c) {
   return std::ranges::all_of(c.operands, [](const Operand& operand) {
     return !operand.layout.is_blocked() && operand.layout == Layout{operand.layout.tag};
@@ -46,33 +45,6 @@ Knob dst_tag_knob() {
   return knob;
 }
 
-// Whether oneDNN converts between the two.
-bool converts(DataType from, DataType to) {
-  const auto is_basic = [](DataType type) { return type == f32 || type == s32 || is_int8(type); };
-  if (from == f32 || to == f32 || (from == to && info(from).bits >= 8)) return true;
-  return (is_basic(from) && is_basic(to)) || (is_int8(from) && to == bf16) || (from == bf16 && is_int8(to));
-}
-
-void favour_compensation(Case& c, Random& random) {
-  const std::size_t rank = c.shapes[0].size();
-  c.operands[kSrc].type = random.pick({f32, f32, s8, s8, bf16});
-  c.operands[kDst] = {s8, {.tag = draw_int8_weights_tag(rank, random)}};
-  if (c.operands[kSrc].layout.is_blocked()) c.operands[kSrc].layout = {.tag = plain_tag(rank)};
-  const Knob kinds = compensation_knob(1);
-  set_compensation_mask(c, 0);
-  kinds.set(c, kinds.draw(c, random));
-  for (Quant& scales : c.attributes.scales) scales.mask = scales.mask == 0 ? 0 : compensation_mask(c);
-}
-
-// Two elements share a byte, and the kernels want whole bytes in each row.
-void favour_sub_bytes(Case& c) {
-  for (Dim& extent : c.shapes[0]) extent += extent % 2;
-  for (Operand& operand : c.operands) operand = {operand.type, {.tag = operand.layout.tag}};
-  c.attributes.post_ops.clear();
-  c.attributes.scales.clear();
-  c.attributes.zero_points.clear();
-}
-
 class Reorder final : public ShapedPrimitive {
  public:
   Reorder() : ShapedPrimitive("reorder", "1") {
@@ -81,7 +53,7 @@ class Reorder final : public ShapedPrimitive {
     attribute_support = {.scales = {DNNL_ARG_SRC, DNNL_ARG_DST},
                          .zero_points = {DNNL_ARG_SRC, DNNL_ARG_DST},
                          .post_ops = {PostOpKind::sum},
-                         .masks = true};
+                         .masks = true, .groups = true};
     options = {types_option("sdt", {kSrc}),
                types_option("ddt", {kDst}),
                tags_option("stag", {kSrc}, "abx"),
@@ -134,23 +106,7 @@ class Reorder final : public ShapedPrimitive {
     repair_compensation(c);
   }
 
-  void favour(Case& c, Random& random) const override {
-    Operand& src = c.operands[kSrc];
-    Operand& dst = c.operands[kDst];
-    if (random.chance(0.15)) return favour_compensation(c, random);
-    if (!converts(src.type, dst.type) || random.chance(0.15)) {
-      if (is_sub_byte(src) || random.chance(0.5)) {
-        dst.type = is_sub_byte(src) || random.chance(0.3) ? f32 : src.type;
-      } else {
-        src.type = is_sub_byte(dst) || random.chance(0.3) ? f32 : dst.type;
-      }
-    }
-    // Most reorders have a plain side, and some only convert.
-    if (src.layout.is_blocked() && dst.layout.is_blocked() && random.chance(0.7))
-      (random.chance(0.5) ? src : dst).layout = {.tag = plain_tag(c.shapes[0].size())};
-    if (random.chance(0.08)) src.layout = dst.layout;
-    if (is_sub_byte(src) || is_sub_byte(dst)) favour_sub_bytes(c);
-  }
+  void favour(Case& c, Random& random) const override { favour_reorder(c, random); }
 
   std::vector<Case> smaller_forms(const Case& c) const override {
     std::vector<Case> forms = ShapedPrimitive::smaller_forms(c);
@@ -160,10 +116,6 @@ class Reorder final : public ShapedPrimitive {
   }
 
   void add_facts(const Case& c, Facts& facts) const override {
-    const Operand& src = c.operands[kSrc];
-    const Operand& dst = c.operands[kDst];
-    facts.emplace_back(src.layout.tag == dst.layout.tag ? "layouts are the same" : "layouts differ");
-    if (src.type != dst.type) facts.emplace_back("types differ");
     add_compensation_facts(c, facts);
   }
 
