@@ -24,8 +24,8 @@ target_precompile_headers(diffdnn-commands PRIVATE ${DIFFDNN_COMMON_HEADERS})
 
 add_executable(diffdnn EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(diffdnn PRIVATE diffdnn-commands)
-# Parsing flags takes no time worth optimizing, and optimizing CLI11 takes long.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
+# Optimizing CLI11 takes long. Not -O0: the linker would give this file's copies of standard templates to all.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1
   COMPILE_DEFINITIONS "DIFFDNN_VERSION=\"${PROJECT_VERSION}\"")
 
 include(campaign/campaign.cmake)

@@ -7,4 +7,4 @@ target_include_directories(diffdnn-commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # Flags and the page take no time worth optimizing, and optimizing their libraries takes long.
 set_source_files_properties(campaign/commands.cpp campaign/page.cpp PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)

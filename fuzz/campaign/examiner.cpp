@@ -1,6 +1,7 @@
 #include "fuzz/campaign/examiner.hpp"
 
 #include "core/batch/line.hpp"
+#include "core/case/facts.hpp"
 #include "fuzz/campaign/usage.hpp"
 
 namespace diffdnn {
@@ -12,6 +13,17 @@ constexpr double kUnseenShare = 0.4;
 
 // Near 1 for the first few hits, then falling so that the number of yeses grows with the logarithm of hits.
 double fading(std::uint64_t hits) { return 4 / (4 + static_cast<double>(hits)); }
+
+// A fault costs an executor, and the next one must generate its gemm kernels again. Some still run, since a
+// trigger may be wider than its bug.
+double odds_of_repeating(const Finding& finding) {
+  constexpr double kLeastAfterFault = 0.05;
+  switch (finding.check.kind) {
+    case Kind::wrong_result: return 1;
+    case Kind::hang: return fading(finding.hits) / 100;
+    default: return std::max(fading(finding.hits), kLeastAfterFault);
+  }
+}
 
 }  // namespace
 
@@ -28,18 +40,21 @@ Examiner::Examiner(const std::filesystem::path& library, Findings findings, std:
       random_(seed),
       update_(&update) {}
 
-bool Examiner::is_worth_checking(const Case& c, std::string_view impl) {
-  // Some still run, since a trigger may be wider than its bug.
-  constexpr double kLeastAfterFault = 0.2;
-  const auto index = findings_.match(c, impl);
-  if (!index) return true;
-  const Finding& finding = findings_.all()[*index];
-  switch (finding.check.kind) {
-    case Kind::wrong_result:
-    case Kind::dirty_padding: return true;
-    case Kind::hang: return random_.chance(fading(finding.hits) / 100);
-    default: return random_.chance(std::max(fading(finding.hits), kLeastAfterFault));
+std::vector<std::string> Examiner::families_to_spare(const Case& c, const Facts& facts) {
+  const std::optional<Case> basic = c.primitive->basic_form(c);
+  const Facts basic_facts = basic ? facts_of(*basic) : Facts{};
+  std::vector<std::string> families;
+  for (const Finding& finding : findings_.all()) {
+    const Trigger& trigger = finding.trigger;
+    const bool own = trigger.driver == c.primitive->name;
+    if (!own && !(basic && trigger.driver == basic->primitive->name)) continue;
+    const auto holds = [&](const std::string& fact) {
+      return std::ranges::binary_search(own ? facts : basic_facts, fact);
+    };
+    if (!random_.chance(odds_of_repeating(finding)) && std::ranges::all_of(trigger.facts, holds))
+      families.append_range(trigger.families);
   }
+  return families;
 }
 
 void Examiner::count_hit(std::size_t index) {

@@ -17,8 +17,9 @@ class Examiner {
   Examiner(const std::filesystem::path& library, Findings findings, std::uint64_t seed, Update& update,
            std::function<void()> heartbeat);
 
-  // False, most of the time, if the check would only repeat a crash or a hang that is well known.
-  bool is_worth_checking(const Case& c, std::string_view impl);
+  // The kernel families on which the case would only repeat a well-known fault. Now and then it leaves them
+  // out. `facts` are the case's.
+  std::vector<std::string> families_to_spare(const Case& c, const Facts& facts);
   // Returns whether no finding explains it.
   bool note(Failure failure);
   // Another worker's findings.

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/case/case.hpp"
+#include "core/case/primitive.hpp"
 #include "core/case/result.hpp"
 
 namespace diffdnn {
@@ -12,7 +12,7 @@ class FactFeedback {
  public:
   // Notes each pair of an optimized implementation that ran the case and a fact of the case. Returns how many
   // were new.
-  int note(const Case& c, const Result& result);
+  int note(const Case& c, const Facts& facts, const Result& result);
 
  private:
   // Indexed by hash. A collision only hides a pair.

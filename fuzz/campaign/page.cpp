@@ -42,6 +42,7 @@ Json finding_data(const Finding& finding) {
   return {{"id", finding.id},
           {"status", name_in(kStatusNames, finding.status)},
           {"kind", name_in(kKindNames, finding.check.kind)},
+          {"driver", finding.minimal.primitive->name},
           {"impl", kernel_name(finding.check)},
           {"hits", grouped(finding.hits)},
           {"reason", finding.check.reason},

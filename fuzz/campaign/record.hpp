@@ -77,7 +77,7 @@ struct Record {
   // Those hit, sorted. The second are among the first.
   std::vector<Block> blocks;
   std::vector<Block> reorder_blocks;
-  // The library's JIT kernel generators that never ran, sorted. A stripped library names none.
+  // The library's JIT generators and implementations that never ran, sorted. A stripped library names none.
   std::vector<std::string> unreached;
 };
 

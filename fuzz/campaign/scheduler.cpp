@@ -9,6 +9,10 @@
 namespace diffdnn {
 namespace {
 
+// Space::large_share for each alternative of size. A large case costs as much as a hundred others, so those
+// that may be large get a share of the time, not of the cases.
+constexpr auto kLargeShares = std::to_array<double>({0, 0.1});
+
 // Bugs also hide in code that has already run, so nothing starves for want of new blocks. An aimed campaign
 // has no use for drivers and ISAs that never reach its kernel.
 double floor_for(const Scope& scope) { return scope.aim.empty() ? 0.25 : 0.005; }
@@ -34,15 +38,14 @@ std::size_t index_in(const std::vector<T>& values, T value) {
 Scheduler::Scheduler(const Scope& scope, std::uint64_t seed)
     : scope_(&scope),
       random_(seed),
-      origins_({1, 1, 0.5}, floor_for(scope)),
+      origins_({1, 0.5, 0.2, 1.5}, floor_for(scope)),
+      sizes_({5, 1}, floor_for(scope)),
       drivers_(driver_weights(scope.space), floor_for(scope)),
       isas_(favouring_first(scope.space.isas.size()), floor_for(scope)),
       threads_(favouring_first(scope.space.threads.size()), floor_for(scope)) {}
 
-Case Scheduler::draw() {
-  if (!scope_->around.empty()) return mutate(random_.pick(scope_->around), scope_->space, random_);
-  if (!scope_->guided) return draw_case(scope_->space, random_);
-  Space space = scope_->space;
+Case Scheduler::draw(Space space) {
+  if (!scope_->around.empty()) return mutate(random_.pick(scope_->around), space, random_);
   space.primitives = {space.primitives[drivers_.choose(random_)]};
   space.isas = {space.isas[isas_.choose(random_)]};
   space.threads = {space.threads[threads_.choose(random_)]};
@@ -64,12 +67,19 @@ Scheduler::Parent* Scheduler::accept(std::string_view line) {
 std::optional<Case> Scheduler::next(std::string_view parent, std::optional<std::string_view> other) {
   if (!origin_) origin_ = parents_.empty() ? Origin::draw : static_cast<Origin>(origins_.choose(random_));
   parent_ = nullptr;
-  if (origin_ == Origin::draw) return draw();
+  if (!scope_->guided && scope_->around.empty()) return draw_case(scope_->space, random_);
   if (origin_ == Origin::crossover && !(other && parents_.contains(stable_hash(*other)))) return std::nullopt;
-  parent_ = accept(parent);
-  if (!parent_) return std::nullopt;
-  if (origin_ == Origin::mutation) return mutate(parse_line(parent), scope_->space, random_);
-  return crossover(parse_line(parent), parse_line(*other), scope_->space, random_);
+  if (origin_ != Origin::draw) {
+    parent_ = accept(parent);
+    if (!parent_) return std::nullopt;
+  }
+  size_ = sizes_.choose(random_);
+  Space space = scope_->space;
+  space.large_share = kLargeShares[size_];
+  if (origin_ == Origin::draw) return draw(std::move(space));
+  if (origin_ == Origin::mutation) return mutate(parse_line(parent), space, random_);
+  if (origin_ == Origin::steering) return steering_.turn(parse_line(parent), space, random_);
+  return crossover(parse_line(parent), parse_line(*other), space, random_);
 }
 
 void Scheduler::learn(const Case& c, double gain, double seconds) {
@@ -77,6 +87,8 @@ void Scheduler::learn(const Case& c, double gain, double seconds) {
   overall_.credit(payoff);
   origins_.credit(static_cast<std::size_t>(*origin_), payoff);
   origin_.reset();
+  steering_.learn(payoff);
+  sizes_.credit(size_, payoff);
   if (parent_) {
     parent_->yield.credit(payoff);
     parent_->impl_yield->credit(payoff);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "fuzz/campaign/scope.hpp"
+#include "fuzz/campaign/steering.hpp"
 #include "fuzz/campaign/yield.hpp"
 
 namespace diffdnn {
@@ -26,7 +27,7 @@ class Scheduler {
   std::size_t corpus_size() const { return parents_.size(); }
 
  private:
-  enum class Origin : std::uint8_t { draw, mutation, crossover };
+  enum class Origin : std::uint8_t { draw, mutation, crossover, steering };
 
   struct Parent {
     Yield yield;
@@ -34,13 +35,15 @@ class Scheduler {
     double seconds = 0;
   };
 
-  Case draw();
+  Case draw(Space space);
   Parent* accept(std::string_view line);
 
   const Scope* scope_;
   Random random_;
   Yield overall_;
+  Steering steering_;
   Bandit origins_;
+  Bandit sizes_;
   Bandit drivers_;
   Bandit isas_;
   Bandit threads_;
@@ -49,6 +52,7 @@ class Scheduler {
   std::unordered_map<std::uint64_t, Parent> parents_;
   // How the case in hand is being made.
   std::optional<Origin> origin_;
+  std::size_t size_ = 0;
   Parent* parent_ = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/batch/line.hpp"
+#include "core/case/facts.hpp"
 #include "fuzz/campaign/examiner.hpp"
 #include "fuzz/campaign/libfuzzer.hpp"
 #include "fuzz/campaign/novelty.hpp"
@@ -18,7 +19,8 @@ namespace {
 
 constexpr double kUpdateSeconds = 0.5;
 // oneDNN's reference kernels are slow, and few users run them.
-constexpr double kReferenceShare = 0.15;
+constexpr double kReferenceShare = 0.17;
+constexpr double kReferenceWork = 1000;
 // Lines that bring new facts and no new block, as a share of the corpus. More would dilute the others.
 constexpr double kFactShare = 0.2;
 constexpr std::size_t kRemembered = 32;
@@ -79,19 +81,33 @@ class Worker final : public FuzzTarget {
     *std::ranges::copy(line.substr(0, board_->line.size() - 1), board_->line.begin()).out = '\0';
   }
 
-  bool wants(std::string_view impl) {
+  // A reference kernel takes time in proportion to the work, so small cases get the share. One that is
+  // dispatched is what users run, and has the better claim.
+  double odds_of_reference(int position) const {
+    const bool has_room = reference_checks_ <= kReferenceShare * (reference_checks_ + optimized_checks_);
+    const double thrift = std::min(1.0, kReferenceWork / make_plan(case_).cost());
+    return (has_room ? 1 : 0.01) * (position == 0 ? std::sqrt(thrift) : thrift);
+  }
+
+  bool wants(std::string_view impl, int position) {
     if (!impl.contains(scope_->aim)) return false;
-    if (scope_->aim.empty() && is_reference_impl(impl)) {
-      // The coin spreads the share over all of a case's reference kernels, not just the first.
-      const bool has_room = reference_checks_ <= kReferenceShare * (reference_checks_ + optimized_checks_);
-      if (!random_.chance(has_room ? 0.5 : 0.005)) return false;
-    }
-    return examiner_.is_worth_checking(case_, impl);
+    if (scope_->aim.empty() && is_reference_impl(impl) && !random_.chance(odds_of_reference(position)))
+      return false;
+    return spared_.empty() || !std::ranges::contains(spared_, kernel_family(impl));
   }
 
   Result check() {
-    Result result =
-        checker_.check(case_, {.wanted = [this](std::string_view impl, int) { return wants(impl); }});
+    case_facts_ = facts_of(case_);
+    spared_ = examiner_.families_to_spare(case_, case_facts_);
+    bool passed_over = false;
+    Result result = checker_.check(case_, {.wanted = [&](std::string_view impl, int position) {
+                                     const bool wanted = wants(impl, position);
+                                     passed_over |= !wanted;
+                                     return wanted;
+                                   }});
+    if (passed_over && result.checks.empty())
+      result.reason = scope_->aim.empty() ? "only reference kernels or known crashes, which are sampled"
+                                          : "no implementation matches --impl";
     update_.tally.count(case_, result);
     return result;
   }
@@ -99,11 +115,11 @@ class Worker final : public FuzzTarget {
   // Returns whether the case joins the corpus.
   bool learn(const Result& result) {
     std::vector<Block> blocks = coverage_->take_new();
-    const int facts = scope_->guided ? facts_.note(case_, result) : 0;
+    const int facts = scope_->guided ? facts_.note(case_, case_facts_, result) : 0;
     const std::string rarest = count_checks(result);
     const bool on_target = scope_->aim.empty() || !rarest.empty();
 
-    double gain = std::log2(1 + static_cast<double>(blocks.size())) + (facts > 0 ? kFactGain : 0);
+    double gain = std::sqrt(static_cast<double>(blocks.size())) + (facts > 0 ? kFactGain : 0);
     if (!scope_->aim.empty()) gain = on_target ? gain + kAimGain : 0;
     if (note_failures(result)) gain += kFailureGain;
     // Time spent outside the checker, on making the case, counts too.
@@ -203,6 +219,8 @@ class Worker final : public FuzzTarget {
   // The case in hand, and whether the scheduler made it.
   Case case_;
   std::string line_;
+  Facts case_facts_;
+  std::vector<std::string> spared_;
   bool scheduled_ = false;
   std::deque<Case> recent_;
 

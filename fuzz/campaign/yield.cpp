@@ -3,8 +3,8 @@
 namespace diffdnn {
 namespace {
 
-// Enough gains for an estimate within about a fifth, given that one case can bring ten.
-constexpr double kMemory = 200;
+// Enough gains for an estimate within about a fifth, given that one case often brings ten.
+constexpr double kMemory = 400;
 
 }  // namespace
 

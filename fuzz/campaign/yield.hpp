@@ -28,7 +28,7 @@ class Yield {
 
  private:
   // The evidence, in gains, that it takes to move an estimate halfway.
-  static constexpr double kPrior = 4;
+  static constexpr double kPrior = 8;
 
   double gain_;
   double expected_ = 0;
