@@ -22,7 +22,7 @@ target_link_libraries(diffdnn-commands PUBLIC diffdnn-core CLI11::CLI11
   PRIVATE pantor::inja ${DIFFDNN_LIBFUZZER} Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(diffdnn-commands PRIVATE ${DIFFDNN_COMMON_HEADERS})
 
-add_executable(diffdnn EXCLUDE_FROM_ALL main.cpp)
+add_executable(diffdnn main.cpp)
 target_link_libraries(diffdnn PRIVATE diffdnn-commands)
 # Optimizing CLI11 takes long. Not -O0: the linker would give this file's copies of standard templates to all.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1

@@ -69,8 +69,7 @@ std::string spell_dims(const Dims& dims) {
   return fmt::format("{{{}}}", fmt::join(dims | std::views::transform(spell), ", "));
 }
 
-// An expression for the tensor's memory descriptor. Run-time dims are hidden only at creation.
-std::string spell_descriptor(const Tensor& tensor, bool for_creation) {
+std::string spell_elements(const Tensor& tensor, bool for_creation) {
   const Layout& layout = tensor.layout;
   const std::string_view type = name_of(tensor.type);
   if (layout.tag == "undef") return "nullptr";
@@ -102,6 +101,14 @@ std::string spell_descriptor(const Tensor& tensor, bool for_creation) {
   const auto whole = fmt::format("strided({}, {}, {})", spell_dims(dims), type, spell_dims(strides));
   return offset == 0 ? whole
                      : fmt::format("view({}, {}, {})", whole, spell_dims(tensor.dims), spell_dims(offsets));
+}
+
+// An expression for the tensor's memory descriptor. Run-time dims are hidden only at creation.
+std::string spell_descriptor(const Tensor& tensor, bool for_creation) {
+  const auto [signed_source, zero_point, halved] = tensor.compensation;
+  const std::string elements = spell_elements(tensor, for_creation);
+  if (tensor.compensation == Compensation{}) return elements;
+  return fmt::format("compensated({}, {}, {}, {})", elements, signed_source, zero_point, halved);
 }
 
 // One string literal, over as many lines as it takes.
@@ -241,7 +248,41 @@ class CaseWriter {
         if (whole) outputs[arg].push_back(spell_expected(arg, ranges));
       }
     }
-    for (const Tensor& tensor : plan_.tensors) write_tensor(tensor, inputs[tensor.arg], outputs[tensor.arg]);
+    for (const Tensor& tensor : plan_.tensors) {
+      if (tensor.description == Description::appended) {
+        write_sums(tensor);
+      } else {
+        write_tensor(tensor);
+      }
+      for (const auto& [field, texts] : {std::pair{"input", &inputs}, std::pair{"expected", &outputs}}) {
+        if (texts->contains(tensor.arg))
+          line("{}.{} = {{{}}};", variable_of(tensor), field, fmt::join(texts->at(tensor.arg), ",\n      "));
+      }
+      body_ += '\n';
+    }
+  }
+
+  void declare(const Tensor& tensor, std::string_view descriptor) {
+    types_->insert({tensor.type, tensor.input_type()});
+    line("Tensor& {} = problem.add({:?}, {}, {}, {});", variable_of(tensor), tensor.name,
+         spell_arg(tensor.arg), name_of(tensor.type), descriptor);
+  }
+
+  // The sums end dst's buffer, in the plan's order, and are padded as dst is.
+  void write_sums(const Tensor& sums) {
+    const Tensor& weights = *plan_.find(DNNL_ARG_DST);
+    Dims padded = weights.dims;
+    for (std::size_t d = 0; d < padded.size(); ++d) {
+      const Dim block = block_size(weights.layout.tag, d);
+      padded[d] = (padded[d] + block - 1) / block * block;
+    }
+    padded = masked(padded, weights.compensation.signed_source | weights.compensation.zero_point);
+    const auto from_here = std::ranges::count(&sums, plan_.tensors.data() + plan_.tensors.size(),
+                                              Description::appended, &Tensor::description);
+    declare(sums, fmt::format("strided({}, s32, {})", spell_dims(sums.dims),
+                              spell_dims(row_major_strides(padded))));
+    line("{}.shares = DNNL_ARG_DST;", variable_of(sums));
+    line("{}.from_end = {};", variable_of(sums), from_here * element_count(padded) * sizeof(std::int32_t));
   }
 
   std::string spell_expected(Arg arg, std::span<const Range> ranges) const {
@@ -256,8 +297,7 @@ class CaseWriter {
     return spell_text(items);
   }
 
-  void write_tensor(const Tensor& tensor, std::span<const std::string> inputs,
-                    std::span<const std::string> expected) {
+  void write_tensor(const Tensor& tensor) {
     const std::string name = variable_of(tensor);
     const auto set = [&](bool wanted, std::string_view field, std::string_view value = "true") {
       if (wanted) line("{}.{} = {};", name, field, value);
@@ -266,10 +306,8 @@ class CaseWriter {
     Tensor settled = tensor;
     if (!tensor.layout.is_explicit()) settled.layout = {.tag = plain_tag(tensor.dims.size())};
     const std::string for_memory = spell_descriptor(settled, false);
-    types_->insert(tensor.input_type());
 
-    line("Tensor& {} = problem.add({:?}, {}, {}, {});", name, tensor.name, spell_arg(tensor.arg),
-         name_of(tensor.type), given);
+    declare(tensor, given);
     set(!tensor.layout.is_explicit(), "library_chooses");
     set(for_memory != given && runs() > 0, "memory_md", for_memory);
     set(tensor.description == Description::host_scalar, "host_scalar");
@@ -278,9 +316,6 @@ class CaseWriter {
     set(tensor.stage == Stage::forward, "in_main", "false");
     set(tensor.shares != 0, "shares", spell_arg(tensor.shares));
     set(tensor.input_type() != tensor.type, "input_type", name_of(tensor.input_type()));
-    set(!inputs.empty(), "input", fmt::format("{{{}}}", fmt::join(inputs, ",\n      ")));
-    set(!expected.empty(), "expected", fmt::format("{{{}}}", fmt::join(expected, ",\n      ")));
-    body_ += '\n';
   }
 
   const Case* case_;
@@ -332,10 +367,11 @@ std::string print_reproducer(const Sighting& sighting) {
     steps += "  harmful_case();\n";
   }
   functions += CaseWriter(finding.minimal, &finding.check, types).function("failing_case");
+  std::string shared = define_types(types);
+  if (functions.contains("compensated(")) shared += reproducer_compensation();
   return fmt::format(
       "{}\n{}{}\n// ---- The case.\n\n{}int main() {{\n{}  failing_case();\n  puts(\"passed\");\n}}\n\n{}",
-      heading(sighting), reproducer_declarations(), define_types(types), functions, steps,
-      reproducer_harness());
+      heading(sighting), reproducer_declarations(), shared, functions, steps, reproducer_harness());
 }
 
 }  // namespace diffdnn

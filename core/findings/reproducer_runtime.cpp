@@ -37,6 +37,8 @@ struct Tensor {
   bool in_main = true, in_forward = false;
   // In-place use: the argument whose buffer this one shares.
   int shares = 0;
+  // Compensation is no argument: it starts this many bytes before the end of the shared buffer.
+  size_t from_end = 0;
   // Row-major, one text for each run. Inputs repeat if they are too few. An expected value is a number, a
   // range such as 1.5~2, or * for any; @N moves on to element N.
   std::vector<const char*> input = {}, expected = {};
@@ -73,6 +75,28 @@ Md spelled(Dims dims, Type type, const char* tag) { return MD(dnnl_memory_desc_c
 Md view(Md parent, Dims dims, Dims offsets) { return MD(dnnl_memory_desc_create_submemory, parent, dims.data(), offsets.data()); }
 
 dnnl_engine_t engine;
+)source";
+}
+
+std::string_view reproducer_compensation() {
+  return R"source(
+// Only a descriptor's blob gives access to these fields. They lie where setting them makes room for the sums.
+struct Extra { uint64_t flags; int signed_source_mask; float scale; int zero_point_mask, unused = 0; };
+Md patched(Md md, size_t from_end, Extra extra) {
+  size_t size;
+  CALL(dnnl_memory_desc_get_blob(nullptr, &size, md));
+  std::vector<uint8_t> blob(size);
+  CALL(dnnl_memory_desc_get_blob(blob.data(), &size, md));
+  if (from_end > size / 2) finish(125, "%sthis build holds compensation in an unknown way\n");
+  memcpy(&blob[size - from_end], &extra, sizeof extra);
+  return MD(dnnl_memory_desc_create_with_blob, blob.data());
+}
+Md compensated(Md md, int signed_source_mask, int zero_point_mask, bool halved) {
+  size_t from_end = sizeof(Extra);
+  while (dnnl_memory_desc_get_size(patched(tagged({4, 6}, {dnnl_s8}, dnnl_ab), from_end, {9, 1, 0, 2})) != 4 * 6 + (4 + 6) * 4) from_end += 8;
+  const uint64_t flags = (signed_source_mask ? 1 : 0) | (halved ? 2 : 0) | (zero_point_mask ? 8 : 0);
+  return patched(md, from_end, {flags, signed_source_mask, halved ? 0.5f : 0, zero_point_mask});
+}
 )source";
 }
 
@@ -229,14 +253,15 @@ dnnl_memory_t memory_of(Md md, void* bytes) { dnnl_memory_t made; CALL(dnnl_memo
 // The arguments of one execution.
 struct Run {
   // `before` is empty if the gaps are too large to look at, or another tensor overwrites this one.
-  struct Bound { const Tensor* tensor; Places places; unsigned char* bytes; std::vector<unsigned char> before; };
+  struct Bound { const Tensor* tensor; Places places; unsigned char* bytes; size_t size; std::vector<unsigned char> before; };
   int run;
   std::vector<Bound> bound;
   std::vector<dnnl_exec_arg_t> args;
 
   Run(const Problem& problem, dnnl_primitive_desc_t pd, bool is_forward, int index, dnnl_memory_t& workspace) : run(index) {
     for (const Tensor& tensor : problem.tensors)
-      if (is_forward ? tensor.in_forward : tensor.in_main) args.push_back({tensor.arg, bind(tensor, pd, problem.guard_before)});
+      if (tensor.from_end) bound.push_back({&tensor, places_of(tensor.md), find(tensor.shares)->bytes + find(tensor.shares)->size - tensor.from_end});
+      else if (is_forward ? tensor.in_forward : tensor.in_main) args.push_back({tensor.arg, bind(tensor, pd, problem.guard_before)});
     for (int arg : {DNNL_ARG_SCRATCHPAD, DNNL_ARG_WORKSPACE}) {
       const bool is_workspace = arg == DNNL_ARG_WORKSPACE;
       const Md md = dnnl_primitive_desc_query_md(pd, is_workspace ? dnnl_query_workspace_md : dnnl_query_scratchpad_md, 0);
@@ -247,6 +272,11 @@ struct Run {
       if (is_workspace && !workspace) workspace = memory_of(md, bytes);
       args.push_back({arg, is_workspace ? workspace : memory_of(md, bytes)});
     }
+  }
+
+  Bound* find(int arg) {
+    for (Bound& other : bound) if (other.tensor->arg == arg) return &other;
+    return nullptr;
   }
 
   dnnl_memory_t bind(const Tensor& tensor, dnnl_primitive_desc_t pd, bool guard_before) {
@@ -265,10 +295,10 @@ struct Run {
     Places places = places_of(md);
     const size_t span = (places.span * tensor.type.bits + 7) / 8, size = std::max(span, dnnl_memory_desc_get_size(md));
     const bool sparse = size > size_t(places.padded * tensor.type.bits / 8) + (32 << 20) && span > 0;
-    const auto shared = std::find_if(bound.begin(), bound.end(), [&](auto& other) { return other.tensor->arg == tensor.shares; });
-    auto* bytes = shared != bound.end() ? shared->bytes : guarded(tensor.name, size, guard_before);
+    Bound* shared = find(tensor.shares);
+    auto* bytes = shared ? shared->bytes : guarded(tensor.name, size, guard_before);
     dnnl_memory_t memory = memory_of(md, bytes);
-    if (shared != bound.end()) {
+    if (shared) {
       shared->before.clear();
     } else if (size > span && md != tensor.memory_md && !tensor.written) {
       // Only the library's reorder can compute the compensation that follows such weights.
@@ -282,13 +312,13 @@ struct Run {
       if (!sparse && (!input || places.padded == int64_t(places.at.size()))) poison(bytes, size);
       if (input) pack(input, tensor.input_type, places.at, bytes);
     }
-    bound.push_back({&tensor, std::move(places), bytes, {bytes, bytes + (sparse ? 0 : tensor.written ? span : size)}});
+    bound.push_back({&tensor, std::move(places), bytes, size, {bytes, bytes + (sparse ? 0 : tensor.written ? span : size)}});
     return memory;
   }
 
   void check() {
     check_red_zones();
-    for (auto& [tensor, places, bytes, before] : bound) {
+    for (auto& [tensor, places, bytes, size, before] : bound) {
       const int bits = tensor->type.bits;
       if (tensor->written && places.padded > int64_t(places.at.size())) {
         std::vector<bool> used(places.span);

@@ -8,5 +8,7 @@ namespace diffdnn {
 // the second runs and judges it as the executor does.
 std::string_view reproducer_declarations();
 std::string_view reproducer_harness();
+// Goes between them, for a case whose weights ask for compensation.
+std::string_view reproducer_compensation();
 
 }  // namespace diffdnn

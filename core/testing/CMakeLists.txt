@@ -25,5 +25,6 @@ target_precompile_headers(diffdnn-tests PRIVATE ${DIFFDNN_COMMON_HEADERS} <gmock
 set_source_files_properties(${PROJECT_SOURCE_DIR}/core/findings/reproducer_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "DIFFDNN_COMPILER=\"${CMAKE_CXX_COMPILER}\";DIFFDNN_ONEDNN_INCLUDE=\"${DIFFDNN_ONEDNN_INCLUDE}\"")
 
+add_dependencies(diffdnn-tests diffdnn)
 add_dependencies(tests diffdnn-tests)
 gtest_discover_tests(diffdnn-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
