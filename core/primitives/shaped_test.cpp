@@ -5,6 +5,7 @@
 
 #include "core/batch/line.hpp"
 #include "core/case/primitive.hpp"
+#include "core/check/checker.hpp"
 #include "core/oracle/eltwise.hpp"
 #include "core/oracle/oracle.hpp"
 #include "core/primitives/eltwise/derivative.hpp"
@@ -37,7 +38,8 @@ Ranges ranges_for(const std::string& line, const Inputs& inputs, Arg output = DN
 // NaN for an output that may have more than one value.
 Floats values_for(const std::string& line, const Inputs& inputs, Arg output = DNNL_ARG_DST) {
   Floats values;
-  for (const Range range : ranges_for(line, inputs, output)) values.push_back(range.low == range.high ? range.low : NAN);
+  for (const Range range : ranges_for(line, inputs, output))
+    values.push_back(range.low == range.high ? range.low : NAN);
   return values;
 }
 
@@ -77,6 +79,24 @@ TEST(Reorder, CompensationSumsTheStoredWeights) {
   const std::string without_vnni = "ONEDNN_MAX_CPU_ISA=AVX2 " + line;
   EXPECT_EQ(values_for(without_vnni, weights), (Floats{0, 1, 2, 127, -2, 0}));
   EXPECT_EQ(values_for(without_vnni, weights, DNNL_ARG_DST_2), (Floats{-3, -125}));
+}
+
+TEST(Reorder, ChecksBlocksOfGroupsOnlyForDepthwiseWeights) {
+  const std::string line = "benchdnn --reorder --ddt=s8 --dtag=Abcx4a --oflag=zp_comp:3 ";
+  EXPECT_EQ(obstacle_of(line + "8x1x1x3"), "");
+  EXPECT_THAT(obstacle_of(line + "8x2x1x3"), HasSubstr("no reference"));
+}
+
+TEST(Reorder, TheLibraryAppendsTheSumsThatTheReferenceExpects) {
+  Checker checker;
+  for (const std::string weights : {"--dtag=ABx4b16a4b --oflag=s8s8_comp:1+zp_comp:1 20x7x3",
+                                    "--dtag=aBCx4c16b4c --oflag=s8s8_comp:3 2x5x7x3"}) {
+    for (const std::string isa : {"", "ONEDNN_MAX_CPU_ISA=AVX2 "}) {
+      const std::string line = isa + "benchdnn --reorder --ddt=s8 " + weights;
+      const Result result = checker.check(parse_line(line, {}));
+      EXPECT_EQ(result.verdict, Verdict::pass) << line << ": " << result.reason;
+    }
+  }
 }
 
 TEST(Reorder, RefusesMalformedFlags) {
@@ -168,9 +188,10 @@ TEST(Reduction, NormsTakeEpsilonBeforeTheRoot) {
 TEST(ShapedPrimitives, UndefinedUseIsNotChecked) {
   for (const std::string arguments :
        {"--reorder --oflag=zp_comp:1 2x3", "--reorder --ddt=s8 --oflag=zp_comp:4 2x3x4",
-        "--reorder --ddt=s8 --attr-zero-points=dst:0:1 --attr-post-ops=sum 2", "--eltwise --dir=BWD_D --alg=round 2",
-        "--sum --stag=abx:axb --inplace=true 2x3x4", "--concat 2x3:3x3", "--concat --axis=2 2x3:2x3",
-        "--shuffle --group=4 1x6", "--prelu 2x4:1x2", "--reduction --sdt=s8 --alg=norm_lp_sum 2:1"}) {
+        "--reorder --ddt=s8 --attr-zero-points=dst:0:1 --attr-post-ops=sum 2",
+        "--eltwise --dir=BWD_D --alg=round 2", "--sum --stag=abx:axb --inplace=true 2x3x4",
+        "--concat 2x3:3x3", "--concat --axis=2 2x3:2x3", "--shuffle --group=4 1x6", "--prelu 2x4:1x2",
+        "--prelu --dir=BWD_DW 0x2:1x2", "--reduction --sdt=s8 --alg=norm_lp_sum 2:1"}) {
     EXPECT_THAT(obstacle_of("benchdnn " + arguments), HasSubstr("undefined")) << arguments;
   }
 }

@@ -38,6 +38,8 @@ bool needs_positive_input(const Case& c) {
   return is_one_of(c, {dnnl_eltwise_sqrt, dnnl_eltwise_log}) ||
          (c.algorithm == dnnl_eltwise_pow && c.reals[kBeta] != std::floor(c.reals[kBeta]));
 }
+// A kernel must then keep the formula away from padding.
+bool moves_zero(const Case& c) { return eltwise(c.algorithm, 0.0, c.reals[kAlpha], c.reals[kBeta]) != 0; }
 // The forward tensor that the primitive reads.
 Arg data_arg(const Case& c) { return !c.is_forward() && uses_dst(c) ? DNNL_ARG_DST : DNNL_ARG_SRC; }
 
@@ -97,6 +99,8 @@ class Eltwise final : public ShapedPrimitive {
       c.algorithm = random.pick({dnnl_eltwise_relu, dnnl_eltwise_linear, dnnl_eltwise_clip});
       if (!c.is_forward()) c.direction = Direction::inference;
     }
+    // Only the reference kernel has post-ops.
+    if (random.chance(0.6)) c.attributes.post_ops.clear();
     // These would make the output a constant.
     float& alpha = c.reals[kAlpha];
     float& beta = c.reals[kBeta];
@@ -104,12 +108,21 @@ class Eltwise final : public ShapedPrimitive {
     if (alpha == 0 && !is_clip(c)) alpha = 0.5;
     if (is_clip(c) ? beta == alpha : beta == 0 && c.algorithm == dnnl_eltwise_pow) beta += 4;
     if (c.algorithm == dnnl_eltwise_hardsigmoid) beta = std::min(beta, 1.0F);
-    // Only the reference kernel has post-ops.
-    if (random.chance(0.5)) c.attributes.post_ops.clear();
+  }
+
+  std::vector<Case> smaller_forms(const Case& c) const override {
+    std::vector<Case> forms = ShapedPrimitive::smaller_forms(c);
+    if (moves_zero(c)) {
+      Case& constant = forms.emplace_back(c);
+      constant.algorithm = dnnl_eltwise_linear;
+      constant.reals = {0, 1};
+    }
+    return forms;
   }
 
   void add_facts(const Case& c, Facts& facts) const override {
     if (uses_dst(c)) facts.emplace_back("algorithm uses dst");
+    if (moves_zero(c)) facts.emplace_back("moves 0");
     if (c.reals[kAlpha] != 0) facts.emplace_back("alpha != 0");
     if (c.reals[kAlpha] < 0) facts.emplace_back("alpha < 0");
     if (c.reals[kBeta] != 0) facts.emplace_back("beta != 0");

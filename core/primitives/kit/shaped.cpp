@@ -9,7 +9,18 @@ namespace {
 
 constexpr std::size_t kAxis = 0;
 
-void add_uniform_forms(const Case& c, std::vector<Case>& forms) {
+bool has_channel_blocks(const Operand& operand) {
+  return operand.layout.is_blocked() && print_tag(operand.layout.tag).contains('x');
+}
+
+// Adds the case with every type f32, and with every layout plain.
+void complete_forms(const Case& c, std::vector<Case>& forms) {
+  // Blocks of channels that move to another dim would lead to other kernels, and to other bugs.
+  std::erase_if(forms, [&](const Case& form) {
+    return !std::ranges::equal(c.operands, form.operands, [](const Operand& old, const Operand& now) {
+      return !has_channel_blocks(old) || !now.layout.is_blocked() || has_channel_blocks(now);
+    });
+  });
   for (Operand& operand : forms.emplace_back(c).operands) operand.type = DataType::f32;
   for (Operand& operand : forms.emplace_back(c).operands) {
     if (operand.layout.is_explicit()) operand.layout = {.tag = plain_tag(c.shapes.front().size())};
@@ -34,7 +45,7 @@ Dims ShapedPrimitive::dims(const Case& c, std::size_t operand) const {
 
 std::vector<Case> ShapedPrimitive::smaller_forms(const Case& c) const {
   std::vector<Case> forms = forms_with_fewer_dims(c, 1);
-  add_uniform_forms(c, forms);
+  complete_forms(c, forms);
   return forms;
 }
 
@@ -97,7 +108,7 @@ std::vector<Case> forms_around_axis(const Case& c) {
     if (dim == axis_of(c)) continue;
     forms.emplace_back(without_dim(c, dim)).integers[kAxis] -= dim < axis_of(c) ? 1 : 0;
   }
-  add_uniform_forms(c, forms);
+  complete_forms(c, forms);
   return forms;
 }
 

@@ -70,7 +70,11 @@ class Prelu final : public ShapedPrimitive {
     add_kept_shape_facts(c, "wei is shared over", facts);
   }
 
-  std::optional<std::string> obstacle(const Case& c) const override { return kept_shape_obstacle(c); }
+  std::optional<std::string> obstacle(const Case& c) const override {
+    if (!c.is_forward() && element_count(c.shapes[kSrc]) == 0 && element_count(c.shapes[kWeights]) != 0)
+      return "undefined: the gradient of slopes that no element uses";
+    return kept_shape_obstacle(c);
+  }
 
   Plan plan(const Case& c) const override {
     const Tensor src = tensor_of(c, kSrc, "src", DNNL_ARG_SRC);

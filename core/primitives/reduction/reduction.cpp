@@ -66,6 +66,10 @@ class Reduction final : public ShapedPrimitive {
 
   void favour(Case& c, Random& random) const override {
     if (random.chance(0.4)) c.operands[kDst].type = c.operands[kSrc].type;
+    // A reduction's sum post-op has no zero point and no type of its own.
+    for (PostOp& post_op : c.attributes.post_ops) {
+      if (post_op.kind == PostOpKind::sum) post_op = {.kind = PostOpKind::sum, .alpha = post_op.alpha};
+    }
     if (has_norm(c) || !random.chance(0.75)) return;
     // The one optimized kernel reduces the last dims of plain tensors.
     const std::size_t rank = c.shapes[kSrc].size();

@@ -26,6 +26,20 @@ bool is_known(Mask mask, std::size_t rank) {
   return std::ranges::contains(std::array{1U, 2U, 3U, 5U, 13U, 27U}, mask) && mask < full_mask(rank);
 }
 
+// The sums follow the order and the blocks of the weights. In every layout that a kernel asks for, that makes
+// them row-major: groups come in blocks only when each has one channel.
+bool has_row_major_sums(const Case& c) {
+  const std::string& tag = c.operands[kReorderDst].layout.tag;
+  if (!c.operands[kReorderDst].layout.is_explicit()) return true;
+  std::vector<std::size_t> kept = dim_order(tag);
+  std::erase_if(kept, [&](std::size_t dim) {
+    return !has_bit(compensation_mask(c), dim) || (c.shapes[0][dim] == 1 && block_size(tag, dim) == 1);
+  });
+  return std::ranges::is_sorted(kept) && std::ranges::all_of(kept, [&](std::size_t dim) {
+           return dim == kept.back() || block_size(tag, dim) == 1;
+         });
+}
+
 }  // namespace
 
 Mask compensation_mask(const Case& c) { return c.integers[kSignedSource] | c.integers[kZeroPoint]; }
@@ -88,7 +102,8 @@ void add_compensation_facts(const Case& c, Facts& facts) {
 void repair_compensation(Case& c) {
   const Mask mask = compensation_mask(c);
   Operand& dst = c.operands[kReorderDst];
-  if (dst.type != DataType::s8 || !is_known(mask, c.shapes[0].size())) return set_compensation_mask(c, 0);
+  if (dst.type != DataType::s8 || !is_known(mask, c.shapes[0].size()) || !has_row_major_sums(c))
+    return set_compensation_mask(c, 0);
   set_compensation_mask(c, mask);
   dst.layout = {.tag = dst.layout.tag};
   for (Operand& operand : c.operands) operand.runtime = 0;
@@ -98,6 +113,7 @@ void repair_compensation(Case& c) {
 
 std::optional<std::string> compensation_obstacle(const Case& c) {
   if (compensation_mask(c) == 0) return std::nullopt;
+  if (!has_row_major_sums(c)) return "no reference for compensation in an order that no kernel asks for";
   Case repaired = c;
   repair_compensation(repaired);
   if (repaired == c) return std::nullopt;

@@ -16,7 +16,7 @@ void round_up(Dim& extent, Dim multiple) { extent = (extent + multiple - 1) / mu
 bool converts(DataType from, DataType to) {
   const auto is_basic = [](DataType type) { return type == s32 || is_int8(type); };
   if (from == f32 || to == f32 || (from == to && info(from).bits >= 8)) return true;
-  if (to == bf16 || to == f16) return is_int8(from) || info(from).bits == 4 || is_f8(from);
+  if (to == bf16 || to == f16) return is_int4(from) || is_f8(from) || (to == bf16 && is_int8(from));
   return (is_basic(from) && is_basic(to)) || (from == bf16 && is_int8(to));
 }
 
@@ -27,7 +27,7 @@ void favour_types(Operand& src, Operand& dst, Random& random) {
   (keep_src ? dst : src).type = is_sub_byte(kept) || random.chance(0.3) ? f32 : kept.type;
 }
 
-// Only the weights that a matmul decompresses have groups, or scales and zero points of other types.
+// Only the weights that a matmul decompresses have groups, varying zero points, or values of other types.
 void favour_groups(Case& c, Quant& quant, DataType usual, bool decompresses) {
   Dims& dims = c.shapes[0];
   if (!decompresses || quant.arg != DNNL_ARG_SRC) {
@@ -44,14 +44,16 @@ void favour_quants(Case& c) {
   const bool decompresses = is_integer(src.type) && !is_integer(c.operands[kReorderDst].type);
   for (Quant& zero_points : c.attributes.zero_points) {
     favour_groups(c, zero_points, s32, decompresses);
-    if (zero_points.arg == DNNL_ARG_DST && zero_points.mask != 0) zero_points = {DNNL_ARG_DST, 0, 3, s32};
+    if (zero_points.mask != 0 && (zero_points.arg == DNNL_ARG_DST || !decompresses))
+      zero_points = {zero_points.arg, 0, 3, s32};
   }
   // Scales vary over neighbouring dims, and over the same ones on both sides.
   Mask shared = compensation_mask(c);
   for (Quant& scales : c.attributes.scales) {
     favour_groups(c, scales, f32, decompresses);
     if (scales.mask == 0) continue;
-    if (shared == 0) shared = full_mask(std::bit_width(scales.mask)) & ~full_mask(std::countr_zero(scales.mask));
+    if (shared == 0)
+      shared = full_mask(std::bit_width(scales.mask)) & ~full_mask(std::countr_zero(scales.mask));
     scales.mask = shared;
     if (scales.arg == DNNL_ARG_DST && src.runtime != 0) scales = {DNNL_ARG_DST, 0, 4};
   }
@@ -66,6 +68,9 @@ void favour_compensation(Case& c, Random& random) {
   const Knob kinds = compensation_knob(1);
   set_compensation_mask(c, 0);
   kinds.set(c, kinds.draw(c, random));
+  // Blocks of groups are for depthwise weights.
+  if (compensation_mask(c) == 3 && block_size(c.operands[kReorderDst].layout.tag, 0) > 1)
+    c.shapes[0][1] = c.shapes[0][2] = 1;
 }
 
 // Two elements share a byte, and the kernels want whole bytes and whole blocks.

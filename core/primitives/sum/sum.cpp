@@ -99,6 +99,18 @@ class Sum final : public ShapedPrimitive {
     for (std::size_t source = 0; source < source_count(c) && source_count(c) > 1; ++source)
       forms.push_back(without_source(c, source));
     for (Operand& source : sources_of(forms.emplace_back(c))) source.scale = 1;
+    // The extents rarely matter, but an offset counts slices of the outermost dim.
+    Case& row = forms.emplace_back(c);
+    row.shapes[0] = {1, element_count(c.shapes[0])};
+    for (Operand& operand : row.operands) {
+      if (operand.layout.is_explicit()) operand.layout.tag = plain_tag(2);
+    }
+    // The layout that dst takes from the first source, stated outright.
+    if (!c.operands[kJointDst].layout.is_explicit()) {
+      Case& stated = forms.emplace_back(c);
+      stated.operands[kJointDst].layout = c.operands[kFirstSource].layout;
+      stated.operands[kFirstSource].layout = {.tag = plain_tag(c.shapes[0].size())};
+    }
     return forms;
   }
 
