@@ -46,10 +46,11 @@ void read_command_line(std::span<const std::string> arguments, const Environment
   expand_command(command, {}, sink);
 }
 
-// Hidden files are left out, and so are reports and sources, which lie beside the lines of a finding.
+// Hidden files are left out, and so is all that lies beside a finding's line: reports, sources, its batch
+// file.
 bool holds_cases(const fs::path& path) {
   constexpr auto kOthers = std::to_array<std::string_view>({".json", ".html", ".xml", ".md", ".c", ".cpp"});
-  return !path.filename().string().starts_with('.') &&
+  return !path.filename().string().starts_with('.') && path.filename() != "line.batch" &&
          !std::ranges::contains(kOthers, path.extension().string());
 }
 

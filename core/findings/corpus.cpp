@@ -22,8 +22,12 @@ Probe probe_once(Checker& checker, const KnownBug& bug) {
   const auto is_kin = [&](std::string_view impl) { return families_of(impl) == families_of(recorded); };
   checker.executor().refresh();
   if (finding.culprit) checker.check(*finding.culprit);
-  const Result result =
-      checker.check(finding.minimal, {.wanted = [&](std::string_view impl, int) { return is_kin(impl); }});
+  bool walked = false;
+  const auto wanted = [&](std::string_view impl, int) {
+    walked = true;
+    return is_kin(impl);
+  };
+  const Result result = checker.check(finding.minimal, {.wanted = wanted});
 
   for (const Check& check : result.checks) {
     if (check.verdict == Verdict::fail && is_kin(check.impl)) return {Presence::fails, check};
@@ -35,7 +39,7 @@ Probe probe_once(Checker& checker, const KnownBug& bug) {
   if (const Check* other = result.first_failure()) {
     return conclude(Presence::cannot_run, "another failure comes first: " + describe_failure(*other));
   }
-  if (result.verdict == Verdict::skipped) return conclude(Presence::cannot_run, result.reason);
+  if (result.verdict == Verdict::skipped && !walked) return conclude(Presence::cannot_run, result.reason);
   if (!same_cpu(bug.host, this_host())) {
     return conclude(Presence::cannot_run, "this CPU does not reach " + (recorded.empty() ? "it" : recorded));
   }
