@@ -59,8 +59,12 @@ class Slot {
   template <class T>
   Field<T> defining(T PostOp::* member, PostOp (*make)(T)) const {
     return {field(member).get, [=, index = index_](Case& c, const T& value) {
-              if (PostOp& post_op = c.attributes.post_ops[index]; post_op.*member != value)
+              if (PostOp& post_op = c.attributes.post_ops[index]; post_op.*member != value) {
+                const Mask mask = post_op.mask;
                 post_op = make(value);
+                if (post_op.kind == PostOpKind::binary || post_op.kind == PostOpKind::prelu)
+                  post_op.mask = mask;
+              }
             }};
   }
   template <class Holds>

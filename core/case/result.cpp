@@ -22,6 +22,8 @@ std::vector<std::string> families_of(std::string_view impl) {
       if (!family.empty()) family += ':';
       family += word;
     }
+    // One kernel serves both signs of src.
+    if (const std::size_t sign = family.find("u8s32"); sign != std::string::npos) family[sign] = 's';
     families.push_back(std::move(family));
   }
   return families;

@@ -1,6 +1,7 @@
 #include "core/execute/executor.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -147,7 +148,11 @@ struct Executor::State {
   }
 };
 
-Executor::Executor(const LibraryOptions& options) : state_(std::make_unique<State>(options)) {}
+Executor::Executor(const LibraryOptions& options) : state_(std::make_unique<State>(options)) {
+  // The oracle's large arrays stay with this process, instead of being faulted in again for each case.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
 
 Executor::~Executor() {
   try {

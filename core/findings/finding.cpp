@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/case/facts.hpp"
+#include "core/findings/significance.hpp"
 #include "core/shrink/candidates.hpp"
 
 namespace diffdnn {
@@ -32,6 +33,16 @@ class Views {
   std::optional<Facts> own_;
 };
 
+// Equal but for what picks the kernel: the types, the layouts and the environment.
+bool same_problem(Case a, const Case& b) {
+  a.operands = b.operands;
+  a.environment = b.environment;
+  return a == b;
+}
+
+// Many bugs show on a single element, so that problem tells none apart.
+bool has_extent(const Case& c) { return element_count(c.primitive->dims(c, 0)) > 1; }
+
 }  // namespace
 
 std::string kernel_family(std::string_view impl) { return families_of(impl).back(); }
@@ -42,14 +53,36 @@ std::string describe(const Trigger& trigger) {
 
 bool has_trigger(const Case& c, const Trigger& trigger) { return Views(c).has(trigger); }
 
+void widen(Trigger& trigger, const Case& failing) {
+  if (failing.primitive->name != trigger.driver) return;
+  const Facts facts = facts_of(failing);
+  std::erase_if(trigger.facts, [&](const std::string& fact) {
+    return significance_of(fact) != Significance::major && !std::ranges::binary_search(facts, fact);
+  });
+}
+
 bool same_bug(const Finding& a, const Finding& b) {
   if (a.id == b.id) return true;
-  if (std::ranges::find_first_of(a.trigger.families, b.trigger.families) == a.trigger.families.end()) {
-    // One cause in code that the families share.
-    return a.trigger.driver == b.trigger.driver && a.trigger.facts == b.trigger.facts &&
-           a.trigger.facts.size() > 1;
+  const Facts features = only(Significance::major, a.trigger.facts);
+  const bool same_driver = a.trigger.driver == b.trigger.driver;
+  const bool same_family =
+      same_driver &&
+      std::ranges::find_first_of(a.trigger.families, b.trigger.families) != a.trigger.families.end();
+  if (same_family && has_trigger(a.minimal, b.trigger) && has_trigger(b.minimal, a.trigger)) return true;
+  if (same_family && a.check.kind == b.check.kind && same_problem(a.minimal, b.minimal) &&
+      has_extent(a.minimal))
+    return true;
+  if (features != only(Significance::major, b.trigger.facts)) return false;
+  if (same_family) {
+    const Facts first = only(Significance::minor, a.trigger.facts);
+    const Facts second = only(Significance::minor, b.trigger.facts);
+    return std::ranges::includes(first, second) || std::ranges::includes(second, first);
   }
-  return has_trigger(a.minimal, b.trigger) || has_trigger(b.minimal, a.trigger);
+  // Families share their post-op code, and those of one driver share the code that leads to them.
+  const bool about_post_ops =
+      features.size() > 1 &&
+      std::ranges::any_of(features, [](const std::string& fact) { return fact.contains("post-op"); });
+  return about_post_ops || (same_driver && same_problem(a.minimal, b.minimal));
 }
 
 bool ranks_before(const Finding& a, const Finding& b) {
@@ -67,21 +100,19 @@ std::size_t Findings::merge(Finding finding) {
     findings_.push_back(std::move(finding));
     return findings_.size() - 1;
   }
-  std::vector<std::string> families = old->trigger.families;
-  for (const std::string& family : finding.trigger.families) {
-    if (!std::ranges::contains(families, family)) families.push_back(family);
+  Trigger trigger = old->trigger;
+  if (trigger.driver == finding.trigger.driver) {
+    widen(trigger, finding.minimal);
+    for (const std::string& family : finding.trigger.families) {
+      if (!std::ranges::contains(trigger.families, family)) trigger.families.push_back(family);
+    }
   }
-  // The wider trigger explains both.
-  Trigger trigger = has_trigger(finding.minimal, old->trigger) || !has_trigger(old->minimal, finding.trigger)
-                        ? old->trigger
-                        : finding.trigger;
-  trigger.families = std::move(families);
   finding.hits += old->hits;
   old->hits = finding.hits;
   const bool gains_dispatch = old->dispatched_on.empty() != finding.dispatched_on.empty();
   const bool is_better =
       gains_dispatch ? old->dispatched_on.empty() : is_simpler(finding.minimal, old->minimal);
-  if (finding.attempts > 0 && (is_better || old->attempts == 0)) {
+  if (finding.attempts > 0 && trigger.driver == finding.trigger.driver && (is_better || old->attempts == 0)) {
     finding.id = old->id;
     finding.status = old->status;
     *old = std::move(finding);

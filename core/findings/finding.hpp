@@ -58,6 +58,8 @@ std::string kernel_family(std::string_view impl);
 std::string describe(const Trigger& trigger);
 // Whether the case has the trigger's facts, whatever implementation runs it.
 bool has_trigger(const Case& c, const Trigger& trigger);
+// Drops the details that this further case of the bug does without.
+void widen(Trigger& trigger, const Case& failing);
 bool same_bug(const Finding& a, const Finding& b);
 // New ones first, then those that default dispatch reaches, then the more serious kinds.
 bool ranks_before(const Finding& a, const Finding& b);

@@ -6,6 +6,7 @@
 #include "core/case/facts.hpp"
 #include "core/case/repair.hpp"
 #include "core/findings/evidence.hpp"
+#include "core/findings/significance.hpp"
 #include "core/findings/suspect.hpp"
 #include "core/shrink/shrink.hpp"
 #include "core/support/text.hpp"
@@ -22,9 +23,23 @@ constexpr int kMostEscapes = 6;
 std::string id_of(const Finding& finding) {
   std::string family = finding.trigger.families.front();
   std::ranges::replace_if(family, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
-  const std::uint64_t hash = stable_hash(print_arguments(finding.minimal), stable_hash(family));
+  // Of what same_bug() compares, so that every campaign gives a bug one id.
+  std::uint64_t hash = stable_hash(finding.trigger.driver, stable_hash(family));
+  for (const std::string& fact : finding.trigger.facts) {
+    if (significance_of(fact) != Significance::detail) hash = stable_hash(fact, hash);
+  }
   return fmt::format("{}-{}-{:06x}", finding.trigger.driver,
                      family.empty() ? "creation" : family.substr(0, 40), hash >> 40);
+}
+
+// A step that brings in a feature may fail for a reason of its own. The first post-op and algorithm only
+// stand for any other.
+bool adds_features(const Facts& before, const Case& step) {
+  return std::ranges::any_of(only(Significance::major, facts_of(step)), [&](const std::string& fact) {
+    const bool stands_in =
+        fact != "comparison post-op" && (fact.ends_with(" post-op") || fact.starts_with("algorithm "));
+    return !stands_in && !std::ranges::binary_search(before, fact);
+  });
 }
 
 // Everything that is done about one failure.
@@ -53,12 +68,12 @@ class Inquiry {
     // one.
     for (int round = 0; open && round < kMostBugs && (round == 0 || !should_stop()); ++round) {
       const auto known = findings_->match(*open, failure_->impl);
-      if (known && !is_due(*known)) {
+      if (known && !is_due(*known) && !needs_more(*open, (*findings_)[*known].trigger)) {
         blame(*known);
-        open = escape(*open);
       } else {
-        open = shrink_to_finding(*open);
+        shrink_to_finding(*open);
       }
+      open = blamed_.empty() ? std::nullopt : escape(*open);
     }
     return blamed_;
   }
@@ -82,63 +97,63 @@ class Inquiry {
     return blamed_.empty() && (*findings_)[index].hits >= shrinks * shrinks;
   }
 
+  // Whether the failure goes away with a feature that the trigger does not ask for.
+  bool needs_more(const Case& c, const Trigger& trigger) {
+    const Facts features = only(Significance::major, facts_of(c));
+    return std::ranges::any_of(knobs_of(c), [&](const Knob* knob) {
+      if (knob->kind == KnobKind::size || knob->get(c) == knob->simplest) return false;
+      const Case plainer = with_knob(c, *knob, knob->simplest);
+      return !std::ranges::includes(facts_of(plainer), features) && has_trigger(plainer, trigger) &&
+             suspect_.outcome(plainer, failure_->impl) == Outcome::passes;
+    });
+  }
+
   void blame(std::size_t index) {
     if (std::ranges::contains(blamed_, index)) return;
     blamed_.push_back(index);
     ++(*findings_)[index].hits;
   }
 
+  // Whether the case has the features of a bug that is blamed already.
   bool is_explained(const Case& c) const {
-    return std::ranges::any_of(
-        blamed_, [&](std::size_t index) { return has_trigger(c, (*findings_)[index].trigger); });
+    return std::ranges::any_of(blamed_, [&](std::size_t index) {
+      const Trigger& trigger = (*findings_)[index].trigger;
+      return trigger.driver != c.primitive->name ||
+             has_trigger(c, {trigger.driver, {}, only(Significance::major, trigger.facts)});
+    });
   }
 
   // A neighbour that has none of the blamed triggers, and still fails.
   std::optional<Case> escape(const Case& c) {
+    const Facts facts = facts_of(c);
     int tried = 0;
     for (const Knob* knob : knobs_of(c)) {
       if (knob->get(c) == knob->simplest) continue;
       Case neighbour = with_knob(c, *knob, knob->simplest);
-      if (is_explained(neighbour)) continue;
+      if (is_explained(neighbour) || adds_features(facts, neighbour)) continue;
       if (suspect_.fails(neighbour)) return neighbour;
       if (++tried == kMostEscapes) break;
     }
     return std::nullopt;
   }
 
-  std::vector<Case> shrink_on(Suspect& suspect, const Case& c, bool avoid_blamed) const {
-    return shrink(
-        c, [&](const Case& step) { return !(avoid_blamed && is_explained(step)) && suspect.fails(step); },
-        [&] { return should_stop(); });
-  }
-
-  // Blames the bug that `c` shrinks to. Returns a case of the path that this bug does not explain, if any.
-  std::optional<Case> shrink_to_finding(const Case& c) {
-    std::vector<Case> path = shrink_on(suspect_, c, true);
+  void shrink_to_finding(const Case& c) {
+    const Facts facts = facts_of(c);
+    const auto fails = [&](const Case& step) {
+      return suspect_.fails(step) && (step.primitive != c.primitive || !adds_features(facts, step));
+    };
+    std::vector<Case> path = shrink(c, fails, [&] { return should_stop(); });
     const std::string key = kernel_family(failure_->impl) + ' ' + print_line(path.back());
     const auto seen = memory_->minima.find(key);
     const bool wants_dispatch = seen != memory_->minima.end() && failure_->position == 0 &&
                                 (*findings_)[seen->second].dispatched_on.empty();
     const auto index = seen == memory_->minima.end() || wants_dispatch ? add_finding(path) : seen->second;
-    if (!index) return std::nullopt;
+    if (!index) return;
     memory_->minima[key] = *index;
     ++memory_->shrinks[*index];
     blame(*index);
-    // Sizes that the failure did without were no part of the bug.
-    Trigger& trigger = (*findings_)[*index].trigger;
-    for (const Case& step : std::views::reverse(path)) {
-      if (step.primitive->name != trigger.driver) continue;
-      const Facts facts = facts_of(step);
-      const auto is_missing = [&](const std::string& fact) {
-        return !std::ranges::binary_search(facts, fact);
-      };
-      if (std::ranges::any_of(trigger.facts, [&](const std::string& fact) {
-            return is_missing(fact) && !is_size_fact(fact);
-          }))
-        return step;
-      std::erase_if(trigger.facts, is_missing);
-    }
-    return std::nullopt;
+    // Unless the failure has another cause too, it shows which details the bug can do without.
+    if (!escape(c)) widen((*findings_)[*index].trigger, c);
   }
 
   std::optional<std::size_t> add_finding(std::vector<Case>& path) {
@@ -165,7 +180,8 @@ class Inquiry {
 
   static Facts narrowest_facts(const Case& c) {
     Facts facts = facts_of(c);
-    std::erase_if(facts, is_size_fact);
+    std::erase_if(facts,
+                  [](const std::string& fact) { return significance_of(fact) == Significance::detail; });
     return facts;
   }
 

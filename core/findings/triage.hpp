@@ -13,7 +13,6 @@
 namespace diffdnn {
 
 struct TriageOptions {
-  bool first_only = false;
   // Shrinking stops after this long, with the simplest failing case so far.
   std::chrono::duration<double> limit{10};
   // Polled between checks. Once it says so, examine() returns what it has.

@@ -2,6 +2,8 @@
 
 #include "core/case/facts.hpp"
 #include "core/case/repair.hpp"
+#include "core/findings/significance.hpp"
+#include "core/support/text.hpp"
 
 namespace diffdnn {
 namespace {
@@ -26,11 +28,37 @@ std::vector<Dim> probe_values(const Case& c, const Knob& knob) {
   return values;
 }
 
-}  // namespace
-
-bool is_size_fact(std::string_view fact) {
-  return fact.find_first_of("<=>") != std::string_view::npos || fact.contains(" along ");
+const Sample* first_without(const std::vector<Sample>& samples, const std::string& fact) {
+  const auto found = std::ranges::find_if(samples, [&](const Sample& sample) { return !sample.has(fact); });
+  return found == samples.end() ? nullptr : &*found;
 }
+
+// The major and minor facts that some passing probe lacks. Those that only lead to the kernel have no such
+// probe, except for the direction: kernels for different directions may share a name and nothing else.
+Lesson needed_features(const Case& minimal, const Facts& candidates, const std::vector<Sample>& passing) {
+  Lesson lesson;
+  for (const std::string& fact : candidates) {
+    if (significance_of(fact) == Significance::detail) continue;
+    const Sample* witness = first_without(passing, fact);
+    if (witness != nullptr || fact == name_in(kDirectionNames, minimal.direction))
+      lesson.facts.push_back(fact);
+    if (witness != nullptr && !std::ranges::contains(lesson.passing_cases, witness->c))
+      lesson.passing_cases.push_back(witness->c);
+  }
+  // The narrower fact of each pair says it all.
+  using Pair = std::pair<std::string_view, std::string_view>;
+  for (const auto& [wider, narrower] : {Pair{"post-ops", " post-op"},
+                                        {"binary post-op", "varying post-op operand"},
+                                        {"binary post-op", "comparison post-op"},
+                                        {"non-f32 wei", "non-f32 src"},
+                                        {"non-f32 src", "compensated src"}}) {
+    if (std::ranges::any_of(lesson.facts, [&](const std::string& fact) { return fact.contains(narrower); }))
+      std::erase(lesson.facts, wider);
+  }
+  return lesson;
+}
+
+}  // namespace
 
 std::vector<Case> neighbours_of(const Case& c) {
   constexpr auto kLuck =
@@ -71,7 +99,9 @@ Lesson learn_trigger(std::span<const Case> path, const Prober& probe) {
     if (c.primitive == minimal.primitive) ancestors.push_back({.facts = facts_of(c)});
   }
 
-  Lesson lesson;
+  Lesson lesson = needed_features(minimal, candidates, passing);
+  for (const std::string& fact : lesson.facts)
+    std::erase_if(passing, [&](const Sample& sample) { return !sample.has(fact); });
   while (true) {
     const auto merit = [&](const std::string& fact) {
       const auto explained =
@@ -83,8 +113,7 @@ Lesson learn_trigger(std::span<const Case> path, const Prober& probe) {
     const auto best = std::ranges::max_element(candidates, {}, merit);
     if (best == candidates.end() || !std::get<0>(merit(*best))) break;
     lesson.facts.push_back(*best);
-    lesson.passing_cases.push_back(
-        std::ranges::find_if(passing, [&](const Sample& sample) { return !sample.has(*best); })->c);
+    lesson.passing_cases.push_back(first_without(passing, *best)->c);
     std::erase_if(passing, [&](const Sample& sample) { return !sample.has(*best); });
   }
   std::ranges::sort(lesson.facts);

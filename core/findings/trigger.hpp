@@ -22,11 +22,8 @@ struct Lesson {
 // Cases one knob away, both simpler and larger. Knobs that only decide whether a bug shows are left alone.
 std::vector<Case> neighbours_of(const Case& c);
 
-// The fewest facts of the last case in `path` that every failing probe has, and that tell the passing ones
-// apart. Facts that hold along the whole path are preferred.
+// The features that the last case in `path` needs, and the fewest further facts that tell the passing probes
+// apart. Every failing probe has them all. Details that hold along the whole path are preferred.
 Lesson learn_trigger(std::span<const Case> path, const Prober& probe);
-
-// Whether the fact is about a size. Such facts often stand in for a condition that no fact can state.
-bool is_size_fact(std::string_view fact);
 
 }  // namespace diffdnn

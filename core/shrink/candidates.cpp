@@ -34,6 +34,13 @@ Complexity complexity_of(const Case& c) {
   return complexity;
 }
 
+// Dropping a dim can leave a layout that no user has, and that oneDNN's API cannot name.
+bool has_odd_blocks(const Case& c) {
+  return std::ranges::any_of(c.operands, [](const Operand& operand) {
+    return operand.layout.is_blocked() && !is_common_tag(operand.layout.tag);
+  });
+}
+
 // Collects the steps from one case.
 class Steps {
  public:
@@ -41,6 +48,7 @@ class Steps {
 
   void add(Case to) {
     repair(to);
+    if (has_odd_blocks(to) && !has_odd_blocks(*from_)) return;
     if (to != *from_ && !std::ranges::contains(steps_, to) && complexity_of(to) < complexity_)
       steps_.push_back(std::move(to));
   }

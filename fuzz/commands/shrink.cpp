@@ -67,9 +67,7 @@ int shrink_command(const ShrinkOptions& options) {
   if (!options.benchdnn.empty()) require_benchdnn(options.benchdnn, library);
 
   Findings found;
-  Triage triage(
-      checker, found,
-      {.first_only = options.first_impl, .limit = std::chrono::duration<double>(options.limit_seconds)});
+  Triage triage(checker, found, {.limit = std::chrono::duration<double>(options.limit_seconds)});
   Tally tally;
   std::uint64_t failed = 0;
   bool tested = false;

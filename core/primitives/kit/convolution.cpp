@@ -169,6 +169,7 @@ std::vector<Case> Convolution::smaller_forms(const Case& c) const {
 
 void Convolution::add_facts(const Case& c, Facts& facts) const {
   const Geometry& geometry = c.geometry;
+  Product::add_facts(c, facts);
   add_window_facts(geometry.axes, facts);
   const bool depthwise = geometry.groups > 1 && geometry.in_channels == geometry.groups &&
                          geometry.out_channels == geometry.groups;

@@ -136,6 +136,13 @@ Dims Product::dims_in_dst(const Dims& dims, std::size_t dst_rank) const {
 
 Dim Product::terms(const Case& c) const { return terms_of(nest(c), written_operand(c)); }
 
+void Product::add_facts(const Case& c, Facts& facts) const {
+  // Kernels correct their sums for an s8 source, which they shift, just as for a zero point.
+  const Operand& src = c.operands[written_operand(c) == kSrc ? kDst : kSrc];
+  if (src.type == DataType::s8 || find_quant(c.attributes.zero_points, DNNL_ARG_SRC) != nullptr)
+    facts.emplace_back("compensated src");
+}
+
 std::optional<std::string> Product::obstacle(const Case& c) const {
   const Attributes& attributes = c.attributes;
   if (!c.is_forward() &&

@@ -31,6 +31,7 @@ class Product : public Primitive {
 
   Product();
 
+  void add_facts(const Case& c, Facts& facts) const override;
   std::optional<std::string> obstacle(const Case& c) const override;
   Values values(const Case& c, const Tensor& tensor, int attempt) const override;
   Expected reference(const Case& c, const Data& data) const override;

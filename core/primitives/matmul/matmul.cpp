@@ -213,6 +213,7 @@ class Matmul final : public Product {
   }
 
   void add_facts(const Case& c, Facts& facts) const override {
+    Product::add_facts(c, facts);
     const Dims dst = dims(c, kDst);
     facts.emplace_back(element_count(std::span(dst).first(dst.size() - kMatrixDims)) > 1 ? "a batch"
                                                                                          : "no batch");
