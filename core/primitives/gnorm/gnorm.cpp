@@ -73,6 +73,10 @@ class Gnorm final : public Normalization {
 
   std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 0); }
 
+  void add_facts(const Case& c, Facts& facts) const override {
+    add_flag_fact(facts, "two dims", c.geometry.axes.empty());
+  }
+
   std::optional<std::string> obstacle(const Case& c) const override {
     if (c.geometry.in_channels % c.geometry.groups != 0)
       return "undefined: groups that do not divide the channels";

@@ -92,6 +92,10 @@ std::vector<Case> smaller_images(const Case& c, std::size_t least_axes) {
   return forms;
 }
 
+void add_flag_fact(Facts& facts, std::string_view name, bool holds) {
+  facts.push_back(fmt::format("{}: {}", name, holds ? "yes" : "no"));
+}
+
 Plan data_plan(const Case& c, const Layout& diff_src, const Layout& diff_dst) {
   Plan plan;
   if (c.is_forward()) {

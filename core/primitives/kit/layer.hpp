@@ -41,6 +41,9 @@ void repair_types(Case& c);
 // The case with both types f32, and without each axis.
 std::vector<Case> smaller_images(const Case& c, std::size_t least_axes);
 
+// "`name`: yes" or "`name`: no", as a flag's knob would state it.
+void add_flag_fact(Facts& facts, std::string_view name, bool holds);
+
 // ---- Plans.
 
 // src and dst; or, backward, diff_dst and diff_src with these layouts.

@@ -158,7 +158,8 @@ class Lrn final : public Primitive {
   std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 0); }
 
   void add_facts(const Case& c, Facts& facts) const override {
-    facts.emplace_back(c.integers[kSize] % 2 == 0 ? "ls is even" : "ls is odd");
+    add_flag_fact(facts, "even ls", c.integers[kSize] % 2 == 0);
+    add_flag_fact(facts, "a window of one", c.integers[kSize] < 3);
     facts.emplace_back(c.reals[kBeta] == 0.75F ? "beta = 0.75" : "beta != 0.75");
   }
 

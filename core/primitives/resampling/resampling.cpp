@@ -100,10 +100,8 @@ class Resampling final : public Primitive {
     facts.emplace_back(some_axis([](const Axis& a) { return a.out < a.in; }) ? "downsampling"
                                                                              : "no downsampling");
     // With one pixel, channels first and channels last are the same layout.
-    facts.emplace_back(some_axis([](const Axis& a) { return a.in > 1; }) ? "several input pixels"
-                                                                         : "one input pixel");
-    facts.emplace_back(some_axis([](const Axis& a) { return a.out > 1; }) ? "several output pixels"
-                                                                          : "one output pixel");
+    add_flag_fact(facts, "one input pixel", !some_axis([](const Axis& a) { return a.in > 1; }));
+    add_flag_fact(facts, "one output pixel", !some_axis([](const Axis& a) { return a.out > 1; }));
   }
 
   Plan plan(const Case& c) const override {
