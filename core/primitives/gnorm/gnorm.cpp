@@ -65,8 +65,8 @@ class Gnorm final : public Normalization {
     // Only the reference kernel goes backward.
     if (!c.is_forward() && random.chance(0.6)) c.direction = Direction::training;
     if (random.chance(0.4)) c.operands[kDst].type = c.operands[kSrc].type;
-    // Kernels take a tensor without axes, but the guide describes none.
-    if (c.geometry.axes.empty() && random.chance(0.8))
+    // Kernels take a tensor without axes, but the guide describes none: keep those few and small.
+    if (c.geometry.axes.empty() && (c.geometry.in_channels > 256 || random.chance(0.7)))
       c.geometry.axes.push_back({.in = random.between(1, 9)});
     if (extents(c).sample() < 3) c.geometry.in_channels = c.geometry.groups * random.between(3, 20);
   }
