@@ -11,7 +11,8 @@
 
 #include "core/execute/machine/blocks.hpp"
 #include "core/execute/machine/bytes.hpp"
-#include "core/execute/machine/tile_calls.hpp"
+#include "core/execute/machine/halves.hpp"
+#include "core/execute/machine/rewriting.hpp"
 #include "core/execute/machine/tiles.hpp"
 #include "core/execute/machine/traps.hpp"
 #include "core/support/error.hpp"
@@ -109,13 +110,12 @@ void emulate_amx(const Image& image) {
   }
   redirect_import(image, "syscall", reinterpret_cast<void*>(emulated_syscall));
   add_trap_handler(on_cpuid);
-  emulate_tile_instructions();
+  emulate_instructions();
 }
 
 bool is_not_emulated(int signal, const ucontext_t& context) {
   if (signal != SIGILL || cpuid_sites.empty() || !tile_fault().empty()) return false;
   const auto* code = reinterpret_cast<const std::uint8_t*>(context.uc_mcontext.gregs[REG_RIP]);
-  constexpr std::uint8_t kEvexLead = 0x62;
   if (code[0] == kEvexLead) {
     // AVX512-FP16 has maps 5 and 6 to itself, and the opcodes of map 3 that take no prefix or F3.
     const int map = code[1] & 7;

@@ -13,7 +13,7 @@ namespace diffdnn {
 // after the first are free. Throws SetupError.
 void prepare_amx(const Image& image);
 
-// From here on, in this process alone, the library sees a CPU with AMX and tile instructions work. Call it
+// From here on, in this process alone, the library sees a CPU with AMX and its instructions work. Call it
 // before the library's first call. Throws SetupError.
 void emulate_amx(const Image& image);
 

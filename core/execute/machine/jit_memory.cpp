@@ -76,8 +76,11 @@ void* map(void* address, std::size_t size, int protection, int flags, int file, 
 }
 
 int protect(void* address, std::size_t size, int protection) {
-  if (barriers_expected && (protection & PROT_EXEC) != 0)
-    trap_spin_loops(static_cast<unsigned char*>(address), size);
+  // One barrier is a small kernel of its own, which may be generated for one thread and then serve many.
+  constexpr std::size_t kSharedBarrierSize = 128;
+  if ((protection & PROT_EXEC) != 0)
+    trap_spin_loops(static_cast<unsigned char*>(address),
+                    barriers_expected ? size : std::min(size, kSharedBarrierSize));
   return pool.contains(address) ? 0 : mprotect(address, size, protection);
 }
 

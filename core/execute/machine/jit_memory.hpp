@@ -10,7 +10,7 @@ namespace diffdnn {
 // would hold up the very thread that it waits for.
 void pool_jit_memory(const Image& image);
 
-// Kernels generated for one thread have no barrier worth looking for.
+// Kernels generated for one thread are not searched from end to end for barriers.
 void expect_spin_barriers(bool expected);
 
 }  // namespace diffdnn

@@ -1,7 +1,5 @@
 #include "core/execute/machine/tile_instruction.hpp"
 
-#include "core/execute/machine/bytes.hpp"
-
 namespace diffdnn {
 namespace {
 
@@ -16,13 +14,12 @@ struct Fields {
         mode(head >> 30),
         reg((head >> 27 & 7) | (~head >> 4 & 8)),
         rm(head >> 24 & 7),
-        high_index(~head >> 3 & 8),
         high_base(~head >> 2 & 8),
         vvvv(~head >> 11 & 15) {}
 
   bool is_vex128_0f38_w0;
   Prefix prefix;
-  int opcode, mode, reg, rm, high_index, high_base, vvvv;
+  int opcode, mode, reg, rm, high_base, vvvv;
 
   bool has_sib() const { return mode != 3 && rm == 4; }
 };
@@ -59,30 +56,16 @@ std::optional<TileInstruction> decode_tile_instruction(std::uint32_t head, const
   const auto op = operation(fields);
   if (!op) return {};
   TileInstruction instruction{
-      .op = *op, .tile = fields.reg, .left = fields.rm, .right = fields.vvvv, .size = kTileHeadEnd};
+      .op = *op, .tile = fields.reg, .left = fields.rm, .right = fields.vvvv, .size = kHeadEnd};
   if (fields.mode == 3) return instruction;
 
-  const std::uint8_t* next = tail;
-  int base = fields.rm;
-  if (fields.has_sib()) {
-    const int sib = *next++;
-    const int index = (sib >> 3 & 7) | fields.high_index;
-    if (index != 4) instruction.stride = static_cast<std::int64_t>(registers[index] << (sib >> 6));
-    base = sib & 7;
-  }
-  const bool has_base = fields.mode != 0 || base != 5;
-  std::uint64_t address = has_base ? registers[base | fields.high_base] : 0;
-  if (fields.mode == 1) {
-    address += read_bytes<std::int8_t>(next++);
-  } else if (fields.mode == 2 || !has_base) {
-    address += read_bytes<std::int32_t>(next);
-    next += 4;
-  }
-  if (!has_base && !fields.has_sib()) address += reinterpret_cast<std::uintptr_t>(next);
+  const auto [address, offset, size] = decode_memory(
+      {.extensions = static_cast<std::uint8_t>(head), .modrm = static_cast<std::uint8_t>(head >> 24)}, tail,
+      registers);
   // Only loads and stores of tiles take the index as a stride.
-  if (*op == TileOp::ldtilecfg || *op == TileOp::sttilecfg) address += instruction.stride;
-  instruction.memory = reinterpret_cast<std::uint8_t*>(address);
-  instruction.size += static_cast<int>(next - tail);
+  instruction.memory = *op == TileOp::ldtilecfg || *op == TileOp::sttilecfg ? address + offset : address;
+  instruction.stride = offset;
+  instruction.size += size;
   return instruction;
 }
 

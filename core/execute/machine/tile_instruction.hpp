@@ -1,9 +1,10 @@
 // Decodes the twelve instructions of AMX-TILE, AMX-INT8 and AMX-BF16.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
+
+#include "core/execute/machine/operand.hpp"
 
 namespace diffdnn {
 
@@ -35,12 +36,8 @@ struct TileInstruction {
   int size = 0;
 };
 
-// In the order of their encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15.
-using Registers = std::array<std::uint64_t, 16>;
-
-// A tile instruction starts with this byte. Its head is the next four: two of VEX, the opcode and ModRM.
+// A tile instruction starts with this byte. Its head is two bytes of VEX, the opcode and ModRM.
 inline constexpr std::uint8_t kVexLead = 0xc4;
-inline constexpr int kTileHeadEnd = 5;
 
 // `tail` is the address that follows the head. Gives nothing for other instructions, and for encodings that
 // the hardware refuses.

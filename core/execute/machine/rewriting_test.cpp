@@ -1,5 +1,5 @@
 // Runs real tile instructions: on the hardware where there is some, and through the traps elsewhere.
-#include "core/execute/machine/tile_calls.hpp"
+#include "core/execute/machine/rewriting.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/syscall.h>
@@ -130,7 +130,7 @@ struct Problem {
   Tile sum, left, right;
 };
 
-class TileKernels : public testing::TestWithParam<TileRewriting> {
+class TileKernels : public testing::TestWithParam<Rewriting> {
  protected:
   void SetUp() override {
     if (!can_run(Isa::amx)) GTEST_SKIP() << "this host has neither AMX nor what the emulator needs";
@@ -140,7 +140,7 @@ class TileKernels : public testing::TestWithParam<TileRewriting> {
     return run_in_child([&] {
       constexpr int kRequestStatePermission = 0x1023, kTileData = 18;
       if (is_emulated(Isa::amx)) {
-        emulate_tile_instructions(GetParam());
+        emulate_instructions(GetParam());
       } else {
         ASSERT_EQ(syscall(SYS_arch_prctl, kRequestStatePermission, kTileData), 0);
       }
@@ -178,7 +178,7 @@ TEST_P(TileKernels, KeepRegistersAndFlagsAndAreRewrittenOnlyIfAsked) {
         const auto before = code();
         EXPECT_EQ(diffdnn_keeps_registers(), 1);
         EXPECT_EQ(diffdnn_keeps_registers(), 1);
-        EXPECT_EQ(code() != before, is_emulated(Isa::amx) && GetParam() == TileRewriting::on);
+        EXPECT_EQ(code() != before, is_emulated(Isa::amx) && GetParam() == Rewriting::on);
       }),
       0);
 }
@@ -215,10 +215,9 @@ TEST_P(TileKernels, TouchAGuardPageOnlyIfARowReachesIt) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, TileKernels, testing::Values(TileRewriting::on, TileRewriting::off),
-                         [](const auto& test) {
-                           return test.param == TileRewriting::on ? "rewritten" : "trapped";
-                         });
+INSTANTIATE_TEST_SUITE_P(, TileKernels, testing::Values(Rewriting::on, Rewriting::off), [](const auto& test) {
+  return test.param == Rewriting::on ? "rewritten" : "trapped";
+});
 
 TEST(TileInstruction, EncodingsThatTheHardwareRefusesAreNotDecoded) {
   const std::array<std::uint8_t, 5> tail{};

@@ -1,4 +1,4 @@
-#include "core/execute/machine/tile_stubs.hpp"
+#include "core/execute/machine/stubs.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,15 +8,15 @@
 #include "core/execute/machine/bytes.hpp"
 
 extern "C" {
-[[gnu::visibility("hidden")]] void diffdnn_tile_entry();
-[[gnu::visibility("hidden"), gnu::used]] diffdnn::TileCallHandler diffdnn_tile_handler = nullptr;
+[[gnu::visibility("hidden")]] void diffdnn_stub_entry();
+[[gnu::visibility("hidden"), gnu::used]] diffdnn::StubHandler diffdnn_stub_handler = nullptr;
 }
 
-// Completes the TileCall that the call and the stub began. The slot of rsp gets its value before the call.
+// Completes the StubCall that the call and the stub began. The slot of rsp gets its value before the call.
 asm(R"(
   .pushsection .text
-  .type diffdnn_tile_entry, @function
-diffdnn_tile_entry:
+  .type diffdnn_stub_entry, @function
+diffdnn_stub_entry:
   pushfq
   .irp name, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rsp, rbx, rdx, rcx, rax
     push %\name
@@ -34,7 +34,8 @@ diffdnn_tile_entry:
   .endr
   vzeroupper
   mov %rbx, %rdi
-  call *diffdnn_tile_handler(%rip)
+  mov %rsp, %rsi
+  call *diffdnn_stub_handler(%rip)
   .irp n, 0,1,2,3,4,5,6,7
     kmovq 2048+8*\n(%rsp), %k\n
   .endr
@@ -49,25 +50,25 @@ diffdnn_tile_entry:
   popfq
   lea 8(%rsp), %rsp
   ret
-  .size diffdnn_tile_entry, . - diffdnn_tile_entry
+  .size diffdnn_stub_entry, . - diffdnn_stub_entry
   .popsection
 )");
 
 namespace diffdnn {
 namespace {
 
-static_assert(sizeof(TileCall) == 152);
+static_assert(sizeof(StubCall) == 152 && sizeof(Vectors) == 2112);
 
 struct [[gnu::packed]] Stub {
   std::uint8_t push = 0x68;
   std::uint32_t head = 0;
   // jmp [rip]
   std::array<std::uint8_t, 6> jump{0xff, 0x25};
-  void (*entry)() = diffdnn_tile_entry;
+  void (*entry)() = diffdnn_stub_entry;
 };
 
-// There are under 4,096 valid heads, so a pool never fills.
-constexpr std::size_t kPoolSize = 4096 * sizeof(Stub);
+// One stub for each distinct head. Kernels use a few thousand.
+constexpr std::size_t kPoolSize = 65536 * sizeof(Stub);
 // A little short of what a 32-bit offset reaches.
 constexpr std::intptr_t kReach = std::intptr_t{2000} << 20;
 constexpr std::intptr_t kSearchStep = std::intptr_t{32} << 20;
@@ -94,7 +95,7 @@ std::uint8_t* map_near(const std::uint8_t* site) {
 
 }  // namespace
 
-const std::uint8_t* tile_stub(std::uint32_t head, const std::uint8_t* site, TileCallHandler handler) {
+const std::uint8_t* stub_for(std::uint32_t head, const std::uint8_t* site, StubHandler handler) {
   static std::vector<Pool> pools;
   // A failed search is slow, and would be repeated for each instruction that runs.
   static bool has_room = true;
@@ -104,10 +105,11 @@ const std::uint8_t* tile_stub(std::uint32_t head, const std::uint8_t* site, Tile
     std::uint8_t* const start = has_room ? map_near(site) : nullptr;
     has_room = start != nullptr;
     if (!has_room) return nullptr;
-    diffdnn_tile_handler = handler;
+    diffdnn_stub_handler = handler;
     pool = pools.insert(pool, {start, {}});
   }
   std::uint8_t* const unused = pool->start + pool->stubs.size() * sizeof(Stub);
+  if (unused == pool->start + kPoolSize) return nullptr;
   const auto [entry, is_new] = pool->stubs.try_emplace(head, unused);
   if (is_new) write_bytes(unused, Stub{.head = head});
   return entry->second;

@@ -1,4 +1,4 @@
-// The way from a rewritten tile instruction into C++ and back. A five-byte call takes the place of the
+// The way from a rewritten instruction into C++ and back. A five-byte call takes the place of the
 // instruction's first byte and head. It goes to a stub that supplies the head; the tail stays where it was.
 // The call pushes onto the kernel's stack, which is safe: kernels are also written for Windows, where nothing
 // may be kept below the stack pointer.
@@ -6,12 +6,12 @@
 
 #include <cstdint>
 
-#include "core/execute/machine/tile_instruction.hpp"
+#include "core/execute/machine/halves.hpp"
 
 namespace diffdnn {
 
 // As it lies on the stack.
-struct TileCall {
+struct StubCall {
   // As the instruction would have seen them.
   Registers registers;
   std::uint64_t flags;
@@ -20,10 +20,10 @@ struct TileCall {
   const std::uint8_t* next;
 };
 
-using TileCallHandler = void (*)(TileCall&);
+using StubHandler = void (*)(StubCall&, Vectors&);
 
 // Code that a call at `site` can reach, or null if there is no room for any. It runs `handler`, which is the
-// same every time, and keeps all registers and flags. Not thread-safe.
-const std::uint8_t* tile_stub(std::uint32_t head, const std::uint8_t* site, TileCallHandler handler);
+// same every time, and keeps the flags and every register that the handler leaves alone. Not thread-safe.
+const std::uint8_t* stub_for(std::uint32_t head, const std::uint8_t* site, StubHandler handler);
 
 }  // namespace diffdnn

@@ -1,4 +1,4 @@
-#include "core/execute/machine/tile_calls.hpp"
+#include "core/execute/machine/rewriting.hpp"
 
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
@@ -11,8 +11,9 @@
 
 #include "core/execute/machine/amx.hpp"
 #include "core/execute/machine/bytes.hpp"
+#include "core/execute/machine/halves.hpp"
 #include "core/execute/machine/instruction.hpp"
-#include "core/execute/machine/tile_stubs.hpp"
+#include "core/execute/machine/stubs.hpp"
 #include "core/execute/machine/tiles.hpp"
 #include "core/execute/machine/traps.hpp"
 
@@ -38,12 +39,21 @@ int run(std::uint32_t head, const std::uint8_t* tail, const Registers& registers
   return instruction.size;
 }
 
-void on_call(TileCall& call) { call.next += run(call.head, call.next, call.registers) - kTileHeadEnd; }
+void on_call(StubCall& call, Vectors& vectors) {
+  // The two kinds are in different opcode maps, which the head names.
+  call.next += is_half_instruction(call.head)
+                   ? run_half_instruction(call.head, call.next, call.registers, vectors)
+                   : run(call.head, call.next, call.registers) - kHeadEnd;
+}
 
 std::uint32_t head_of(const std::uint8_t* code) { return read_bytes<std::uint32_t>(code + 1); }
 
 bool is_tile_instruction(const std::uint8_t* code) {
-  return *code == kVexLead && decode_tile_instruction(head_of(code), code + kTileHeadEnd, {});
+  return *code == kVexLead && decode_tile_instruction(head_of(code), code + kHeadEnd, {});
+}
+
+bool is_emulated_instruction(const std::uint8_t* code) {
+  return is_tile_instruction(code) || (*code == kEvexLead && is_half_instruction(head_of(code)));
 }
 
 struct Rewrite {
@@ -57,8 +67,8 @@ std::vector<Rewrite> plan_rewrites(std::uint8_t* code) {
   while (true) {
     const Instruction instruction = decode_instruction(code);
     if (instruction.flow == Flow::call || instruction.flow > Flow::branch) break;
-    if (is_tile_instruction(code)) {
-      const std::uint8_t* stub = tile_stub(head_of(code), code, on_call);
+    if (is_emulated_instruction(code)) {
+      const std::uint8_t* stub = stub_for(head_of(code), code, on_call);
       if (stub == nullptr) break;
       rewrites.push_back({code, stub});
     }
@@ -73,11 +83,11 @@ bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 
 // invalid, then gets the call's offset, then its opcode, and all cores refetch between the steps.
 bool rewrite_from(std::uint8_t* code) {
   const auto rewrites = plan_rewrites(code);
-  if (rewrites.empty() || !make_code_writable(code, rewrites.back().site + kTileHeadEnd)) return false;
+  if (rewrites.empty() || !make_code_writable(code, rewrites.back().site + kHeadEnd)) return false;
   for (const auto& [site, stub] : rewrites) std::atomic_ref(*site).store(kInvalid, std::memory_order_relaxed);
   membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
   for (const auto& [site, stub] : rewrites) {
-    write_bytes(site + 1, static_cast<std::int32_t>(stub - (site + kTileHeadEnd)));
+    write_bytes(site + 1, static_cast<std::int32_t>(stub - (site + kHeadEnd)));
   }
   membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
   for (const auto& [site, stub] : rewrites) std::atomic_ref(*site).store(kCall, std::memory_order_relaxed);
@@ -101,19 +111,18 @@ bool on_illegal_instruction(int signal, const siginfo_t& info, ucontext_t& conte
   std::unique_lock lock(rewriting_lock);
   // No call is illegal: another thread has rewritten this site meanwhile.
   if (*code == kCall) return true;
+  if (may_rewrite && is_emulated_instruction(code) && rewrite_from(code)) return true;
   if (!is_tile_instruction(code)) return false;
-  if (may_rewrite && rewrite_from(code)) return true;
   const std::uint32_t head = head_of(code);
   lock.unlock();
-  next += run(head, code + kTileHeadEnd, registers_of(context));
+  next += run(head, code + kHeadEnd, registers_of(context));
   return true;
 }
 
 }  // namespace
 
-void emulate_tile_instructions(TileRewriting rewriting) {
-  may_rewrite =
-      rewriting == TileRewriting::on && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
+void emulate_instructions(Rewriting rewriting) {
+  may_rewrite = rewriting == Rewriting::on && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
   add_trap_handler(on_illegal_instruction);
 }
 
