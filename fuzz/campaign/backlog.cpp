@@ -11,6 +11,7 @@ namespace diffdnn {
 namespace {
 
 constexpr std::size_t kQueueLength = 12;
+constexpr std::size_t kExplainedQueueLength = 3;
 // A queue of explained failures starts as if it had already had this much triage.
 constexpr double kExplainedHandicap = 1;
 
@@ -28,8 +29,9 @@ std::optional<Failure> Backlog::add(Failure failure) {
   auto& failures = queue_of(failure).failures;
   const auto place =
       std::ranges::upper_bound(failures, failure.cpu_seconds, std::greater{}, &Failure::cpu_seconds);
+  const std::size_t room = failure.explained_by ? kExplainedQueueLength : kQueueLength;
   failures.insert(place, std::move(failure));
-  if (failures.size() <= kQueueLength) return std::nullopt;
+  if (failures.size() <= room) return std::nullopt;
   Failure dropped = std::move(failures.front());
   failures.erase(failures.begin());
   return dropped;

@@ -8,8 +8,8 @@ namespace diffdnn {
 namespace {
 
 // Of CPU time. The first failure of its sort is probably a new bug, which is worth more than further cases.
-constexpr double kTriageShare = 0.25;
-constexpr double kUnseenShare = 0.4;
+constexpr double kTriageShare = 0.2;
+constexpr double kUnseenShare = 0.3;
 
 // Near 1 for the first few hits, then falling so that the number of yeses grows with the logarithm of hits.
 double fading(std::uint64_t hits) { return 4 / (4 + static_cast<double>(hits)); }
@@ -67,6 +67,7 @@ bool Examiner::note(Failure failure) {
   if (index) {
     count_hit(*index);
     if (!random_.chance(fading(findings_[*index].hits))) return false;
+    failure.earlier = std::vector<Case>();
   }
   failure.explained_by = index;
   const auto dropped = backlog_.add(std::move(failure));

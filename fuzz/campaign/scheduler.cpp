@@ -1,6 +1,7 @@
 #include "fuzz/campaign/scheduler.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "core/batch/line.hpp"
@@ -24,7 +25,7 @@ std::vector<double> driver_weights(const Space& space) {
 // The first entry, the native ISA or one thread, is what most users run.
 std::vector<double> favouring_first(std::size_t count) {
   std::vector<double> weights(count, 1);
-  weights.front() = 2;
+  weights.front() = 3;
   return weights;
 }
 
@@ -38,18 +39,29 @@ std::size_t index_in(const std::vector<T>& values, T value) {
 Scheduler::Scheduler(const Scope& scope, std::uint64_t seed)
     : scope_(&scope),
       random_(seed),
-      origins_({1, 0.5, 0.2, 1.5}, floor_for(scope)),
-      sizes_({5, 1}, floor_for(scope)),
+      origins_({3, 0.4, 0.2, 1.2}, floor_for(scope)),
+      sizes_({7, 1}, floor_for(scope)),
       drivers_(driver_weights(scope.space), floor_for(scope)),
-      isas_(favouring_first(scope.space.isas.size()), floor_for(scope)),
       threads_(favouring_first(scope.space.threads.size()), floor_for(scope)) {}
 
 Case Scheduler::draw(Space space) {
   if (!scope_->around.empty()) return mutate(random_.pick(scope_->around), space, random_);
-  space.primitives = {space.primitives[drivers_.choose(random_)]};
-  space.isas = {space.isas[isas_.choose(random_)]};
+  // Drawing is far cheaper than checking, so draw a few, and take a promising one on a promising ISA.
+  constexpr int kCandidates = 3;
   space.threads = {space.threads[threads_.choose(random_)]};
-  return draw_case(space, random_);
+  const std::vector<double> isa_weights = favouring_first(space.isas.size());
+  std::vector<Case> candidates;
+  std::vector<double> odds;
+  for (int count = 0; count < kCandidates; ++count) {
+    space.primitives = {scope_->space.primitives[drivers_.choose(random_)]};
+    const auto likeness = Forecast::likeness_of(candidates.emplace_back(draw_case(space, random_)));
+    for (const auto [isa, weight] : std::views::zip(space.isas, isa_weights))
+      odds.push_back(weight * std::pow(forecast_.promise(likeness, isa), 3));
+  }
+  const std::size_t index = random_.weighted(odds);
+  Case c = std::move(candidates[index / space.isas.size()]);
+  c.environment.isa = space.isas[index % space.isas.size()];
+  return c;
 }
 
 // libFuzzer offers parents without regard to their worth, so they are weighted by refusing some.
@@ -59,7 +71,7 @@ Scheduler::Parent* Scheduler::accept(std::string_view line) {
   const auto found = parents_.find(stable_hash(line));
   if (found == parents_.end()) return nullptr;
   Parent& parent = found->second;
-  const double thrift = std::min(2.0, overall_.seconds_per_case() / parent.seconds);
+  const double thrift = std::min(2.0, overall_.seconds_per_case() / parent.seconds_per_check);
   const double odds = kAverageOdds * parent.yield.relative() * parent.impl_yield->relative() * thrift;
   return random_.chance(std::max(odds, kLeastOdds)) ? &parent : nullptr;
 }
@@ -82,7 +94,8 @@ std::optional<Case> Scheduler::next(std::string_view parent, std::optional<std::
   return crossover(parse_line(parent), parse_line(*other), space, random_);
 }
 
-void Scheduler::learn(const Case& c, double gain, double seconds) {
+void Scheduler::learn(const Case& c, double gain, double checks, double seconds) {
+  forecast_.learn(c, gain, checks, seconds);
   const Payoff payoff{gain, seconds, overall_.gain_per_second() * seconds};
   overall_.credit(payoff);
   origins_.credit(static_cast<std::size_t>(*origin_), payoff);
@@ -95,13 +108,16 @@ void Scheduler::learn(const Case& c, double gain, double seconds) {
     return;
   }
   drivers_.credit(index_in(scope_->space.primitives, c.primitive), payoff);
-  isas_.credit(index_in(scope_->space.isas, c.environment.isa), payoff);
   threads_.credit(index_in(scope_->space.threads, c.environment.threads), payoff);
 }
 
-void Scheduler::admit(std::string_view line, const std::string& impl, double gain, double seconds) {
+void Scheduler::admit(std::string_view line, const std::string& impl, double gain, double checks,
+                      double seconds) {
   constexpr double kShortest = 1e-5;
-  parents_.try_emplace(stable_hash(line), Yield(gain), &impls_[impl], std::max(seconds, kShortest));
+  // A refused case still has children that are not.
+  constexpr double kFewestChecks = 0.1;
+  parents_.try_emplace(stable_hash(line), Yield(gain), &impls_[impl],
+                       std::max(seconds, kShortest) / std::max(checks, kFewestChecks));
 }
 
 }  // namespace diffdnn

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "fuzz/campaign/forecast.hpp"
 #include "fuzz/campaign/scope.hpp"
 #include "fuzz/campaign/steering.hpp"
 #include "fuzz/campaign/yield.hpp"
@@ -20,9 +21,9 @@ class Scheduler {
   // A fresh case, or one made from these lines of the corpus. None: they are not worth the time.
   std::optional<Case> next(std::string_view parent, std::optional<std::string_view> other);
   // Follows each case that next() gave.
-  void learn(const Case& c, double gain, double seconds);
+  void learn(const Case& c, double gain, double checks, double seconds);
   // The line has joined the corpus. `impl` is the least checked of those that ran it.
-  void admit(std::string_view line, const std::string& impl, double gain, double seconds);
+  void admit(std::string_view line, const std::string& impl, double gain, double checks, double seconds);
 
   std::size_t corpus_size() const { return parents_.size(); }
 
@@ -32,7 +33,7 @@ class Scheduler {
   struct Parent {
     Yield yield;
     Yield* impl_yield = nullptr;
-    double seconds = 0;
+    double seconds_per_check = 0;
   };
 
   Case draw(Space space);
@@ -41,11 +42,11 @@ class Scheduler {
   const Scope* scope_;
   Random random_;
   Yield overall_;
+  Forecast forecast_;
   Steering steering_;
   Bandit origins_;
   Bandit sizes_;
   Bandit drivers_;
-  Bandit isas_;
   Bandit threads_;
   std::unordered_map<std::string, Yield> impls_;
   // By the hash of the line.

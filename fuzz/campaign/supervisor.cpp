@@ -27,7 +27,7 @@ constexpr double kGraceSeconds = 1;
 constexpr double kSilenceSeconds = 300;
 constexpr int kMostFalseStarts = 8;
 
-// Something to do every so often, yet so seldom that it takes at most 1% of the time, up to once a minute.
+// Something to do every so often, yet so seldom that it takes at most 0.5% of the time, up to once a minute.
 class Chore {
  public:
   explicit Chore(double seconds) : seconds_(seconds) {}
@@ -37,7 +37,7 @@ class Chore {
     if (wall_seconds() < due_) return;
     const double start = own_cpu_seconds();
     action();
-    due_ = wall_seconds() + std::clamp(100 * (own_cpu_seconds() - start), seconds_, std::max(seconds_, 60.0));
+    due_ = wall_seconds() + std::clamp(200 * (own_cpu_seconds() - start), seconds_, std::max(seconds_, 60.0));
   }
 
  private:
@@ -76,7 +76,7 @@ class Supervisor {
   }
 
   void run() {
-    Chore measuring(2);
+    Chore measuring(4);
     Chore saving(1);
     Chore reporting(60);
     while (!stop_was_signalled() && run_->seconds_left > 0) {

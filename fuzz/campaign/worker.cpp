@@ -23,7 +23,7 @@ constexpr double kReferenceShare = 0.17;
 constexpr double kReferenceWork = 1000;
 // Lines that bring new facts and no new block, as a share of the corpus. More would dilute the others.
 constexpr double kFactShare = 0.2;
-constexpr std::size_t kRemembered = 32;
+constexpr std::size_t kRemembered = 16;
 
 // Gains, where a case that reaches one new block gains 1.
 constexpr double kFactGain = 0.1;
@@ -72,7 +72,7 @@ class Worker final : public FuzzTarget {
 
  private:
   bool restore() {
-    scheduler_.admit(unrestored_.back().line, "", 0, unrestored_.back().cpu_seconds);
+    scheduler_.admit(unrestored_.back().line, "", 0, 1, unrestored_.back().cpu_seconds);
     unrestored_.pop_back();
     return true;
   }
@@ -93,12 +93,16 @@ class Worker final : public FuzzTarget {
     if (!impl.contains(scope_->aim)) return false;
     if (scope_->aim.empty() && is_reference_impl(impl) && !random_.chance(odds_of_reference(position)))
       return false;
+    // Only now, since a third of the cases get no check.
+    if (case_facts_.empty()) {
+      case_facts_ = facts_of(case_);
+      spared_ = examiner_.families_to_spare(case_, case_facts_);
+    }
     return spared_.empty() || !std::ranges::contains(spared_, kernel_family(impl));
   }
 
   Result check() {
-    case_facts_ = facts_of(case_);
-    spared_ = examiner_.families_to_spare(case_, case_facts_);
+    case_facts_.clear();
     bool passed_over = false;
     Result result = checker_.check(case_, {.wanted = [&](std::string_view impl, int position) {
                                      const bool wanted = wants(impl, position);
@@ -125,7 +129,8 @@ class Worker final : public FuzzTarget {
     // Time spent outside the checker, on making the case, counts too.
     const double now = cpu_seconds();
     const double seconds = now - std::exchange(case_start_, now);
-    if (scheduled_) scheduler_.learn(case_, gain, seconds);
+    const auto checks = static_cast<double>(std::ranges::count_if(result.checks, was_made));
+    if (scheduled_) scheduler_.learn(case_, gain, checks, seconds);
 
     // The children of a failing case would mostly repeat its bug, and a fault costs a new executor.
     if (result.verdict == Verdict::fail || !on_target) return false;
@@ -136,7 +141,7 @@ class Worker final : public FuzzTarget {
     }
     if (!scope_->guided || !(new_blocks || (facts > 0 && has_room_for_facts()))) return false;
     fact_lines_ += !new_blocks;
-    scheduler_.admit(line_, rarest, gain, seconds);
+    scheduler_.admit(line_, rarest, gain, checks, seconds);
     return true;
   }
 
