@@ -7,17 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "core/batch/line.hpp"
-#include "core/oracle/oracle.hpp"
+#include "core/testing/examples.hpp"
 
 namespace diffdnn {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Optional;
 using testing::Pointwise;
-using Floats = std::vector<float>;
 
 constexpr Arg kSrc = DNNL_ARG_SRC;
 constexpr Arg kDst = DNNL_ARG_DST;
@@ -38,30 +35,14 @@ MATCHER(Brackets, "") {
   return range.allows(value) && !range.allows(value + error) && !range.allows(value - error);
 }
 
-Expected outputs(const std::string& arguments, const std::map<Arg, Floats>& inputs) {
-  const Case c = parse_line("benchdnn " + arguments);
-  const Plan plan = make_plan(c);
-  Floats storage(Data::floats_for(plan));
-  const Data data(plan, storage.data());
-  fill_inputs(c, data, 0);
-  for (const auto& [arg, values] : inputs) {
-    if (values.size() != data.input(arg).size()) throw std::length_error("an input of " + arguments);
-    std::ranges::copy(values, data.input(arg).begin());
-  }
-  return expected_outputs(c, data);
-}
-
-Ranges dst(const std::string& arguments, const Floats& src) { return outputs(arguments, {{kSrc, src}}).at(kDst); }
-
-std::optional<std::string> obstacle(const std::string& arguments) {
-  const Case c = parse_line("benchdnn " + arguments);
-  return obstacle_to(c, make_plan(c));
-}
+Ranges dst(const std::string& line, const Floats& src) { return ranges_for(line, {{kSrc, src}}); }
 
 TEST(Pool, AMaximumIgnoresPadding) {
   EXPECT_THAT(dst("--pool mb1ic1iw3ow4kw2pw1", {-3, -5, -1}), Pointwise(IsExactly(), Floats{-3, -3, -1, -1}));
-  EXPECT_THAT(dst("--pool mb1ic1ih2kh2iw4kw2dw1", {1, 8, 2, 3, 7, 0, 4, 5}), Pointwise(IsExactly(), Floats{7, 8}));
-  EXPECT_THAT(dst("--pool --dir=FWD_I --dt=s8 mb1ic1iw1ow2kw1pw1", {5}), Pointwise(IsExactly(), Floats{-128, 5}));
+  EXPECT_THAT(dst("--pool mb1ic1ih2kh2iw4kw2dw1", {1, 8, 2, 3, 7, 0, 4, 5}),
+              Pointwise(IsExactly(), Floats{7, 8}));
+  EXPECT_THAT(dst("--pool --dir=FWD_I --dt=s8 mb1ic1iw1ow2kw1pw1", {5}),
+              Pointwise(IsExactly(), Floats{-128, 5}));
 }
 
 TEST(Pool, ChannelsStayApart) {
@@ -87,7 +68,7 @@ TEST(Pool, ANanLeavesOnlyItsOwnWindowsUnchecked) {
 TEST(Pool, AnAverageCountsPaddingOrNot) {
   EXPECT_THAT(dst("--pool --alg=avg_p mb1ic1iw2kw3pw1", {2, 4}), Pointwise(Brackets(), Floats{2, 2}));
   EXPECT_THAT(dst("--pool --alg=avg_np mb1ic1iw2kw3pw1", {2, 4}), Pointwise(IsExactly(), Floats{3, 3}));
-  EXPECT_THAT(obstacle("--pool --alg=avg_np mb1ic1iw1ow2kw1pw1"), Optional(HasSubstr("wholly in padding")));
+  EXPECT_THAT(obstacle_of("--pool --alg=avg_np mb1ic1iw1ow2kw1pw1"), HasSubstr("wholly in padding"));
 }
 
 TEST(Pool, AnIntegerAverageRoundsTiesToEven) {
@@ -97,21 +78,24 @@ TEST(Pool, AnIntegerAverageRoundsTiesToEven) {
 
 TEST(Pool, AGradientGoesToTheMaximumOrToAnyThatTies) {
   const auto diff_src = [](const Floats& src) {
-    return outputs("--pool --dir=BWD_D mb1ic1iw3kw2", {{kSrc, src}, {kDiffDst, {2, 5}}}).at(kDiffSrc);
+    return outputs_for("--pool --dir=BWD_D mb1ic1iw3kw2", {{kSrc, src}, {kDiffDst, {2, 5}}}).at(kDiffSrc);
   };
   EXPECT_THAT(diff_src({1, 9, 4}), Pointwise(IsExactly(), Floats{0, 7, 0}));
   EXPECT_THAT(diff_src({1, 9, 9}), ElementsAre(Range{0, 0}, Range{2, 7}, Range{0, 5}));
 }
 
 TEST(Pool, AnAverageSharesItsGradient) {
-  EXPECT_THAT(outputs("--pool --dir=BWD_D --alg=avg_np mb1ic1iw2ow2kw2pw1", {{kDiffDst, {3, 8}}}).at(kDiffSrc),
-              Pointwise(IsExactly(), Floats{7, 4}));
+  EXPECT_THAT(
+      outputs_for("--pool --dir=BWD_D --alg=avg_np mb1ic1iw2ow2kw2pw1", {{kDiffDst, {3, 8}}}).at(kDiffSrc),
+      Pointwise(IsExactly(), Floats{7, 4}));
 }
 
 TEST(Softmax, NormalizesAlongItsAxis) {
   const float log3 = std::log(3.0F);
-  EXPECT_THAT(dst("--softmax --axis=1 2x2", {0, log3, 90, 90}), Pointwise(Brackets(), Floats{0.25, 0.75, 0.5, 0.5}));
-  EXPECT_THAT(dst("--softmax --axis=0 2x2", {0, 90, log3, 90}), Pointwise(Brackets(), Floats{0.25, 0.5, 0.75, 0.5}));
+  EXPECT_THAT(dst("--softmax --axis=1 2x2", {0, log3, 90, 90}),
+              Pointwise(Brackets(), Floats{0.25, 0.75, 0.5, 0.5}));
+  EXPECT_THAT(dst("--softmax --axis=0 2x2", {0, 90, log3, 90}),
+              Pointwise(Brackets(), Floats{0.25, 0.5, 0.75, 0.5}));
   EXPECT_THAT(dst("--softmax --alg=logsoftmax 1x2", {7, 7}),
               Pointwise(Brackets(), Floats(2, -std::numbers::ln2_v<float>)));
 }
@@ -123,10 +107,11 @@ TEST(Softmax, TheSourceScaleAppliesToTheResult) {
 
 TEST(Softmax, Gradients) {
   // The weighted sum of diff_dst is 7, and its plain sum 12.
-  EXPECT_THAT(outputs("--softmax --dir=BWD_D 1x2", {{kDst, {0.25, 0.75}}, {kDiffDst, {4, 8}}}).at(kDiffSrc),
-              Pointwise(IsExactly(), Floats{-0.75, 0.75}));
-  EXPECT_THAT(outputs("--softmax --dir=BWD_D --alg=logsoftmax 1x2",
-                      {{kDst, {std::log(0.75F), std::log(0.25F)}}, {kDiffDst, {4, 8}}})
+  EXPECT_THAT(
+      outputs_for("--softmax --dir=BWD_D 1x2", {{kDst, {0.25, 0.75}}, {kDiffDst, {4, 8}}}).at(kDiffSrc),
+      Pointwise(IsExactly(), Floats{-0.75, 0.75}));
+  EXPECT_THAT(outputs_for("--softmax --dir=BWD_D --alg=logsoftmax 1x2",
+                          {{kDst, {std::log(0.75F), std::log(0.25F)}}, {kDiffDst, {4, 8}}})
                   .at(kDiffSrc),
               Pointwise(Brackets(), Floats{-5, 5}));
 }
@@ -137,15 +122,18 @@ TEST(Resampling, NearestCopiesAndBreaksTiesUpward) {
 }
 
 TEST(Resampling, LinearBlendsNeighboursAndClampsAtTheEdges) {
-  EXPECT_THAT(dst("--resampling --alg=linear mb1ic1iw2ow4", {4, 8}), Pointwise(IsExactly(), Floats{4, 5, 7, 8}));
+  EXPECT_THAT(dst("--resampling --alg=linear mb1ic1iw2ow4", {4, 8}),
+              Pointwise(IsExactly(), Floats{4, 5, 7, 8}));
   EXPECT_THAT(dst("--resampling --alg=linear mb1ic1ih2oh1", {1, 2, 4, 9}), Pointwise(IsExactly(), Floats{4}));
-  EXPECT_THAT(outputs("--resampling --dir=BWD_D --alg=linear mb1ic1iw2ow4", {{kDiffDst, {1, 4, 8, 2}}}).at(kDiffSrc),
+  EXPECT_THAT(outputs_for("--resampling --dir=BWD_D --alg=linear mb1ic1iw2ow4", {{kDiffDst, {1, 4, 8, 2}}})
+                  .at(kDiffSrc),
               Pointwise(IsExactly(), Floats{6, 9}));
 }
 
 TEST(Lrn, DividesByTheSquaresAround) {
   // Across channels, alpha / n is 1 and the bases are 1 + 5, 1 + 14 and 1 + 13.
-  EXPECT_THAT(dst("--lrn mb1ic3ls3alpha3beta1", {1, 2, 3}), Pointwise(Brackets(), Floats{1 / 6.0, 2 / 15.0, 3 / 14.0}));
+  EXPECT_THAT(dst("--lrn mb1ic3ls3alpha3beta1", {1, 2, 3}),
+              Pointwise(Brackets(), Floats{1 / 6.0, 2 / 15.0, 3 / 14.0}));
   // Within a channel n is 9, and every base is 1 + 15.
   EXPECT_THAT(dst("--lrn --alg=within mb1ic1ih2ls3alpha9", {1, 1, 2, 3}),
               Pointwise(Brackets(), Floats{0.125, 0.125, 0.25, 0.375}));
@@ -153,14 +141,15 @@ TEST(Lrn, DividesByTheSquaresAround) {
 
 TEST(Lrn, AGradientAlsoReachesTheNeighbours) {
   // y0 = x0 / b, with b = 1 + x0^2 + x1^2 = 6. Its slopes are 1 / b - 2 x0^2 / b^2, and -2 x0 x1 / b^2.
-  EXPECT_THAT(outputs("--lrn --dir=BWD_D mb1ic2ls3alpha3beta1", {{kSrc, {1, 2}}, {kDiffDst, {36, 0}}}).at(kDiffSrc),
+  EXPECT_THAT(outputs_for("--lrn --dir=BWD_D mb1ic2ls3alpha3beta1", {{kSrc, {1, 2}}, {kDiffDst, {36, 0}}})
+                  .at(kDiffSrc),
               Pointwise(Brackets(), Floats{4, -4}));
 }
 
 TEST(Normalization, EachKindHasItsOwnStatistics) {
   const Floats src{1, 3, 5, 11};
   const auto statistics = [&](const std::string& arguments, const Floats& means, const Floats& variances) {
-    const Expected expected = outputs(arguments, {{kSrc, src}});
+    const Expected expected = outputs_for(arguments, {{kSrc, src}});
     EXPECT_THAT(expected.at(kMean), Pointwise(IsExactly(), means)) << arguments;
     EXPECT_THAT(expected.at(kVariance), Pointwise(IsExactly(), variances)) << arguments;
   };
@@ -172,17 +161,20 @@ TEST(Normalization, EachKindHasItsOwnStatistics) {
 
 TEST(Normalization, ScalesShiftsAndFusesRelu) {
   const std::map<Arg, Floats> inputs{{kSrc, {1, 3, 5, 11}}, {kScale, {2, 5}}, {kShift, {1, 3}}};
-  EXPECT_THAT(outputs("--bnorm --flags=CH mb2ic2eps0", inputs).at(kDst), Pointwise(Brackets(), Floats{-1, -2, 3, 8}));
-  EXPECT_THAT(outputs("--bnorm --flags=CHR mb2ic2eps0", inputs).at(kDst), Pointwise(Brackets(), Floats{0, 0, 3, 8}));
-  EXPECT_THAT(outputs("--gnorm --flags=CH g2mb1ic2iw2eps0", inputs).at(kDst),
+  EXPECT_THAT(outputs_for("--bnorm --flags=CH mb2ic2eps0", inputs).at(kDst),
+              Pointwise(Brackets(), Floats{-1, -2, 3, 8}));
+  EXPECT_THAT(outputs_for("--bnorm --flags=CHR mb2ic2eps0", inputs).at(kDst),
+              Pointwise(Brackets(), Floats{0, 0, 3, 8}));
+  EXPECT_THAT(outputs_for("--gnorm --flags=CH g2mb1ic2iw2eps0", inputs).at(kDst),
               Pointwise(Brackets(), Floats{-1, 3, -2, 8}));
 }
 
 TEST(Normalization, GlobalStatisticsAndRms) {
-  EXPECT_THAT(outputs("--bnorm --flags=G mb2ic1eps1", {{kSrc, {5, 9}}, {kMean, {1}}, {kVariance, {3}}}).at(kDst),
-              Pointwise(Brackets(), Floats{2, 4}));
+  EXPECT_THAT(
+      outputs_for("--bnorm --flags=G mb2ic1eps1", {{kSrc, {5, 9}}, {kMean, {1}}, {kVariance, {3}}}).at(kDst),
+      Pointwise(Brackets(), Floats{2, 4}));
   // The mean square is 1.5, and with the epsilon of 1/16 its root is 1.25.
-  const Expected rms = outputs("--lnorm --flags=M 1x4", {{kSrc, {2, 1, -1, 0}}});
+  const Expected rms = outputs_for("--lnorm --flags=M 1x4", {{kSrc, {2, 1, -1, 0}}});
   EXPECT_THAT(rms.at(kDst), Pointwise(Brackets(), Floats{1.6, 0.8, -0.8, 0}));
   EXPECT_FALSE(rms.contains(kMean));
 }
@@ -191,17 +183,17 @@ TEST(Normalization, Gradients) {
   // The normalized values are -1, -1, 1, 1. diff_dst has the mean 3, and its product with them the mean 1.
   const std::map<Arg, Floats> inputs{
       {kSrc, {1, 1, 5, 5}}, {kMean, {3}}, {kVariance, {4}}, {kDiffDst, {1, 3, 2, 6}}, {kScale, {6}}};
-  const Expected expected = outputs("--bnorm --dir=BWD_DW --flags=CH mb4ic1eps0", inputs);
+  const Expected expected = outputs_for("--bnorm --dir=BWD_DW --flags=CH mb4ic1eps0", inputs);
   EXPECT_THAT(expected.at(kDiffSrc), Pointwise(Brackets(), Floats{-3, 3, -6, 6}));
   EXPECT_THAT(expected.at(DNNL_ARG_DIFF_SCALE), Pointwise(Brackets(), Floats{4}));
   EXPECT_THAT(expected.at(DNNL_ARG_DIFF_SHIFT), Pointwise(IsExactly(), Floats{12}));
-  EXPECT_THAT(outputs("--bnorm --dir=BWD_DW --flags=GCR mb4ic1eps0", inputs).at(kDiffSrc),
+  EXPECT_THAT(outputs_for("--bnorm --dir=BWD_DW --flags=GCR mb4ic1eps0", inputs).at(kDiffSrc),
               Pointwise(Brackets(), Floats{0, 0, 6, 18}));
-  EXPECT_THAT(obstacle("--bnorm --dir=BWD_D --flags=C mb4ic1"), Optional(HasSubstr("BWD_DW")));
+  EXPECT_THAT(obstacle_of("--bnorm --dir=BWD_D --flags=C mb4ic1"), HasSubstr("BWD_DW"));
 }
 
 TEST(Normalization, ALongSumOfExactDataKeepsATightBound) {
-  const Expected expected = outputs("--bnorm mb3ic2iw10007", {});
+  const Expected expected = outputs_for("--bnorm mb3ic2iw10007", {});
   for (const Range variance : expected.at(kVariance)) EXPECT_LT(variance.high, variance.low * 1.00001);
 }
 

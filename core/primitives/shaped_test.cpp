@@ -10,47 +10,19 @@
 #include "core/oracle/oracle.hpp"
 #include "core/primitives/eltwise/derivative.hpp"
 #include "core/support/error.hpp"
+#include "core/testing/examples.hpp"
 
 namespace diffdnn {
 namespace {
 
 using testing::HasSubstr;
-using Floats = std::vector<float>;
-using Inputs = std::map<Arg, Floats>;
 
 constexpr Arg kSrc0 = DNNL_ARG_MULTIPLE_SRC;
 constexpr Arg kSrc1 = DNNL_ARG_MULTIPLE_SRC + 1;
 
-// Inputs that are not given, such as a common scale, get their usual values.
-Ranges ranges_for(const std::string& line, const Inputs& inputs, Arg output = DNNL_ARG_DST) {
-  const Case c = parse_line(line, {});
-  const Plan plan = make_plan(c);
-  Floats storage(Data::floats_for(plan));
-  const Data data(plan, storage.data());
-  fill_inputs(c, data, 0);
-  for (const auto& [arg, values] : inputs) {
-    if (values.size() != data.input(arg).size()) throw std::logic_error("an input has the wrong size");
-    std::ranges::copy(values, data.input(arg).begin());
-  }
-  return expected_outputs(c, data).at(output);
-}
-
-// NaN for an output that may have more than one value.
-Floats values_for(const std::string& line, const Inputs& inputs, Arg output = DNNL_ARG_DST) {
-  Floats values;
-  for (const Range range : ranges_for(line, inputs, output))
-    values.push_back(range.low == range.high ? range.low : NAN);
-  return values;
-}
-
 void expect_closely_around(Range range, double value) {
   EXPECT_TRUE(range.allows(static_cast<float>(value))) << range.low << " to " << range.high;
   EXPECT_LT(range.high - range.low, 1e-4 * std::fabs(value));
-}
-
-std::string obstacle_of(const std::string& line) {
-  const Case c = parse_line(line, {});
-  return obstacle_to(c, make_plan(c)).value_or("");
 }
 
 TEST(Reorder, RoundsToEvenAndSaturates) {

@@ -10,7 +10,7 @@
 namespace diffdnn {
 namespace {
 
-constexpr CheckOptions kFirst{.first_only = true};
+const CheckOptions kFirst{.first_only = true};
 
 struct Mistake {
   std::string name;
@@ -115,7 +115,8 @@ TEST(OneStepInOneElement, is_caught_in_every_driver_pass_and_type) {
     EXPECT_GE(scores["forward f32"].tried, 10) << primitive->name;
     for (const auto& [group, score] : scores) {
       fmt::println("{} {}: caught {} of {}", primitive->name, group, score.caught, score.tried);
-      if (score.tried >= 10) EXPECT_GE(score.caught, 0.6 * score.tried) << score.missed;
+      if (score.tried < 10) continue;
+      EXPECT_GE(score.caught, 0.6 * score.tried) << score.missed;
     }
   }
 }

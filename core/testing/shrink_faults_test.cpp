@@ -40,7 +40,7 @@ TEST_P(EveryFailingCase, shrinks_to_the_same_finding) {
   constexpr int kCases = 3;
   constexpr int kMostDraws = 20000;
   // Enough for any case that does not hang.
-  constexpr CheckOptions kImpatient{.stop_at_failure = true, .patience = 0.03};
+  const CheckOptions impatient{.stop_at_failure = true, .patience = 0.03};
   const Planting& planting = kPlantings[GetParam()];
   const Case minimum = parse_line(planting.minimum);
   Checker control(plant("none"));
@@ -52,8 +52,8 @@ TEST_P(EveryFailingCase, shrinks_to_the_same_finding) {
   const int wanted = planting.kind == Kind::hang ? 1 : kCases;
   for (int draw = 0; draw < kMostDraws && found < wanted; ++draw) {
     const Case c = draw_case(space, random);
-    const Result result = faulty.check(c, kImpatient);
-    if (result.verdict != Verdict::fail || control.check(c, kImpatient).verdict != Verdict::pass) continue;
+    const Result result = faulty.check(c, impatient);
+    if (result.verdict != Verdict::fail || control.check(c, impatient).verdict != Verdict::pass) continue;
     ++found;
     SCOPED_TRACE(print_line(c));
     Findings findings;
