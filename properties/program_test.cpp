@@ -12,7 +12,6 @@ namespace {
 
 using testing::_;
 using testing::AllOf;
-using testing::ContainsRegex;
 using testing::HasSubstr;
 
 // A property that the eltwise kernel breaks only with a planted fault.
@@ -45,7 +44,7 @@ TEST(PropertiesProgram, obeys_the_flags_of_googletest_and_rapidcheck) {
 TEST(PropertiesProgram, takes_a_crash_for_a_counterexample_and_prints_a_command_that_replays_it) {
   const ProcessResult result = run_planted("crash impl=jit:avx2 src.0>=3", {});
   ASSERT_THAT(result,
-              exits(1, AllOf(HasSubstr("At fault is jit:avx2: SIGABRT"), ContainsRegex("--eltwise 3\n"))));
+              exits(1, AllOf(HasSubstr("At fault is jit:avx2: SIGABRT"), HasSubstr("--eltwise 3'\n"))));
   const auto lines = lines_of(result.out);
   const std::string replay = *std::next(std::ranges::find(lines, "Replay:"));
   EXPECT_THAT(run_process({"sh", "-c", replay}), exits(1, HasSubstr("SIGABRT")));

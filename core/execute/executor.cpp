@@ -12,6 +12,7 @@
 #include <map>
 
 #include "core/batch/line.hpp"
+#include "core/execute/cores.hpp"
 #include "core/execute/zygote.hpp"
 #include "core/support/error.hpp"
 
@@ -59,6 +60,7 @@ struct Executor::State {
   struct Process {
     Zygote::Child child;
     double cpu_seconds = 0;
+    Confinement confinement = {};
   };
 
   Channel channel;
@@ -70,6 +72,7 @@ struct Executor::State {
   Flavour flavour;
   const Plan* plan = nullptr;
   bool create_only = false;
+  bool parallel = false;
   bool large = false;
   double base_limit = 0;
   double run_limit = 0;
@@ -127,6 +130,7 @@ struct Executor::State {
     message.request = request;
     message.count = count;
     Process& executor = process();
+    const SameCore same_core(executor.child.id, executor.confinement, parallel && request == Request::run);
     send(executor.child.socket.get(), "", 1, MSG_NOSIGNAL);
     if (auto silence = await(executor, limit)) return std::move(*silence);
     executor.cpu_seconds = message.cpu_seconds;
@@ -173,6 +177,7 @@ void Executor::open(const Case& c, const Plan& plan, double patience) {
   state.flavour = {environment.isa, environment.prefer_ymm};
   state.plan = &plan;
   state.create_only = environment.create_only;
+  state.parallel = environment.threads > 1 || environment.concurrent;
   const double bytes = state.create_only ? 0 : plan.elements() * environment.runs * sizeof(float);
   if (std::exchange(state.large, bytes > Channel::kKept) && !state.large) state.channel.trim();
   state.base_limit = patience * kBaseSeconds;

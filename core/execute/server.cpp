@@ -28,7 +28,8 @@ void reply(Verdict verdict, Kind kind, std::string_view reason) {
   message->verdict = verdict;
   message->kind = kind;
   message->reason.set(reason);
-  message->ended = verdict == Verdict::fail || verdict == Verdict::skipped;
+  // Dirty padding alone is sure to have harmed nothing but the case's own buffer.
+  message->ended = (verdict == Verdict::fail && kind != Kind::dirty_padding) || verdict == Verdict::skipped;
   message->cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   const bool ended = message->ended;
   if (send(client, "", 1, MSG_NOSIGNAL) != 1 || ended) _exit(0);

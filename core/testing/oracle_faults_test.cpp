@@ -26,7 +26,7 @@ void PrintTo(const Mistake& mistake,
 
 const std::vector<Mistake> kMistakes{
     {"one_bf16_step", "one-step kind=convolution", "--conv --dt=bf16 mb1ic16oc16_ih7kh3"},
-    {"truncation_to_bf16", "truncation", "--matmul --dt=bf16 9x40:40x17"},
+    {"truncation_to_bf16", "truncation kind=matmul", "--matmul --dt=bf16 9x400:400x17"},
     {"truncation_to_s8", "truncation kind=matmul",
      "--matmul --dt=u8:s8:s8 --attr-scales=src:common:0.125 9x8:8x17"},
     {"accumulation_in_bf16", "bf16-accumulation", "--matmul --dt=bf16:bf16:f32 9x40:40x17"},

@@ -13,6 +13,7 @@
 #include "fuzz/campaign/seeds.hpp"
 #include "fuzz/campaign/supervisor.hpp"
 #include "fuzz/campaign/usage.hpp"
+#include "core/execute/cores.hpp"
 
 namespace diffdnn {
 namespace {
@@ -138,7 +139,7 @@ Run& own_run(Record& record) {
 
 int fuzz_command(const FuzzOptions& options) {
   Campaign campaign{.scope = scope_of(options),
-                    .jobs = options.jobs > 0 ? options.jobs : usable_cores(),
+                    .jobs = options.jobs > 0 ? options.jobs : static_cast<int>(own_cores().count()),
                     .memory_mb = static_cast<double>(options.memory_mb),
                     .cpu_seconds = options.cpu_time.empty() ? std::numeric_limits<double>::infinity()
                                                             : parse_duration(options.cpu_time, "--cpu-time"),

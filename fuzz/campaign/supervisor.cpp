@@ -45,6 +45,15 @@ class Chore {
   double due_ = 0;
 };
 
+// One core for each worker, if the campaign has every core anyway. Otherwise it may be sharing them.
+Cores home_of(std::size_t worker, std::size_t workers) {
+  const Cores all = own_cores();
+  if (workers != all.count()) return all;
+  auto numbers =
+      std::views::iota(0UZ, all.size()) | std::views::filter([&](std::size_t core) { return all[core]; });
+  return Cores(1) << *std::ranges::next(numbers.begin(), static_cast<std::ptrdiff_t>(worker));
+}
+
 struct Job {
   std::unique_ptr<WorkerProcess> process;
   std::vector<std::string> starting_lines;
@@ -101,6 +110,7 @@ class Supervisor {
   // This runs in the worker. The seeds are dealt out, as each block is new to only one worker anyway.
   Assignment assignment(std::size_t index, std::uint64_t seed) const {
     Assignment result{&campaign_.scope, campaign_.library, seed, ledger_.all(), jobs_[index].starting_lines};
+    result.home = home_of(index, jobs_.size());
     if (!campaign_.scope.guided || !campaign_.scope.around.empty()) return result;
     for (const Seed& old : record_->seeds | std::views::reverse | std::views::drop(index) |
                                std::views::stride(jobs_.size()) | std::views::take(kCorpusCapacity / 2))

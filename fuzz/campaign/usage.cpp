@@ -1,6 +1,5 @@
 #include "fuzz/campaign/usage.hpp"
 
-#include <sched.h>
 #include <sys/times.h>
 #include <unistd.h>
 
@@ -35,12 +34,6 @@ double children_cpu_seconds() {
   tms used{};
   times(&used);
   return static_cast<double>(used.tms_cutime + used.tms_cstime) / static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
-int usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  return CPU_COUNT(&cores);
 }
 
 double own_memory_mb() { return memory_mb("/proc/self"); }

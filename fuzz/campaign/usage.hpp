@@ -14,8 +14,6 @@ double wall_seconds();
 double own_cpu_seconds();
 // Of the children that it has waited for, and theirs.
 double children_cpu_seconds();
-// The cores that this process may run on.
-int usable_cores();
 
 // Proportional set sizes, so that shared pages count once.
 double own_memory_mb();

@@ -23,6 +23,11 @@ constexpr double kReferenceShare = 0.17;
 constexpr double kReferenceWork = 1000;
 // Lines that bring new facts and no new block, as a share of the corpus. More would dilute the others.
 constexpr double kFactShare = 0.2;
+// Creation on extreme dims is never called a hang, so waiting for it gains nothing.
+constexpr double kCreationPatience = 0.02;
+// Threads that share one core cost less, but hide races. So a worker leaves its own for one second in this
+// many.
+constexpr double kRoamingPeriod = 6;
 constexpr std::size_t kRemembered = 16;
 
 // Gains, where a case that reaches one new block gains 1.
@@ -37,6 +42,7 @@ class Worker final : public FuzzTarget {
         coverage_(assignment.library.coverage),
         board_(&board),
         link_(&link),
+        home_(assignment.home),
         random_(assignment.seed),
         starting_lines_(std::move(assignment.starting_lines)),
         unrestored_(std::move(assignment.corpus)),
@@ -59,6 +65,7 @@ class Worker final : public FuzzTarget {
   bool test() override {
     if (!unrestored_.empty()) return restore();
     show(line_);
+    keep_to(std::fmod(wall_seconds(), kRoamingPeriod) < 1 ? all_cores_ : home_);
     const Result result = check();
     const bool keep = learn(result);
     recent_.push_back(std::move(case_));
@@ -75,6 +82,10 @@ class Worker final : public FuzzTarget {
     scheduler_.admit(unrestored_.back().line, "", 0, 1, unrestored_.back().cpu_seconds);
     unrestored_.pop_back();
     return true;
+  }
+
+  void keep_to(const Cores& cores) {
+    if (std::exchange(cores_, cores) != cores) confine(0, cores);
   }
 
   void show(std::string_view line) {
@@ -104,11 +115,14 @@ class Worker final : public FuzzTarget {
   Result check() {
     case_facts_.clear();
     bool passed_over = false;
-    Result result = checker_.check(case_, {.wanted = [&](std::string_view impl, int position) {
+    Result result =
+        checker_.check(case_, {.wanted =
+                                   [&](std::string_view impl, int position) {
                                      const bool wanted = wants(impl, position);
                                      passed_over |= !wanted;
                                      return wanted;
-                                   }});
+                                   },
+                               .patience = case_.environment.create_only ? kCreationPatience : 1});
     if (passed_over && result.checks.empty())
       result.reason = scope_->aim.empty() ? "only reference kernels or known crashes, which are sampled"
                                           : "no implementation matches --impl";
@@ -179,7 +193,11 @@ class Worker final : public FuzzTarget {
       next_listen_ = wall_seconds() + kUpdateSeconds / 5;
       for (Update& update : link_->receive()) examiner_.adopt(std::move(update.findings));
     }
-    if (!examiner_.examine_one(case_start_, [this](const Case& c) { show(print_line(c)); })) return;
+    const auto begin = [this](const Case& c) {
+      show(print_line(c));
+      if (c.environment.threads > 1) keep_to(all_cores_);
+    };
+    if (!examiner_.examine_one(case_start_, begin)) return;
     if (!update_.findings.empty()) report();
     case_start_ = cpu_seconds();
   }
@@ -212,6 +230,9 @@ class Worker final : public FuzzTarget {
   Coverage* coverage_;
   Board* board_;
   Link* link_;
+  Cores home_;
+  Cores all_cores_ = own_cores();
+  Cores cores_ = all_cores_;
   Random random_;
   std::vector<std::string> starting_lines_;
   std::vector<Seed> unrestored_;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/execute/cores.hpp"
 #include "fuzz/campaign/board.hpp"
 #include "fuzz/campaign/link.hpp"
 #include "fuzz/campaign/scope.hpp"
@@ -21,6 +22,8 @@ struct Assignment {
   std::vector<std::string> starting_lines;
   // Seeds that the campaign has already run, latest first. They join the corpus without running again.
   std::vector<Seed> corpus;
+  // The cores that it keeps to most of the time.
+  Cores home = {};
 };
 
 // Ends the process when the board says stop, or when its corpus is full.

@@ -20,6 +20,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/scripts/environment.txt ${PROJECT_SOURCE_DIR
   DESTINATION share/diffdnn)
 
 if(DIFFDNN_BUNDLE)
+  # This makes the linker leave room for the path that bundle.cmake writes.
+  set_target_properties(diffdnn diffdnn-properties PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/diffdnn")
   install(CODE "
     set(environment [[${environment}]])
     set(onednn [[${DIFFDNN_ONEDNN_LIBRARY}]])

@@ -3,6 +3,9 @@
 set(root ${CMAKE_INSTALL_PREFIX})
 set(licences ${root}/share/doc/diffdnn/licenses)
 
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
 file(REAL_PATH ${onednn} onednn)
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs} LIBRARIES ${onednn} DIRECTORIES ${environment}/lib
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so" RESOLVED_DEPENDENCIES_VAR libraries
