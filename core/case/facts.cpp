@@ -74,8 +74,8 @@ void add_layout_facts(Facts& facts, const std::string& name, const Layout& layou
   state(facts, has_gaps(layout) ? "gaps in " : "dense ", name);
   if (layout.is_explicit()) state(facts, "explicit layout of ", name);
   if (permuted || layout.is_blocked() || has_gaps(layout)) state(facts, name, " is not plain");
-  if (layout.offset != 0) state(facts, "offset in ", name);
-  if (has_gaps(layout) && std::ranges::max(layout.gaps) > (1 << 24)) state(facts, "huge strides in ", name);
+  if (layout.offset != 0) state(facts, "a sub-memory offset");
+  if (has_gaps(layout) && std::ranges::max(layout.gaps) > (1 << 24)) state(facts, "huge strides");
 }
 
 void add_operand_facts(Facts& facts, const Case& c) {

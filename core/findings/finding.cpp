@@ -40,6 +40,11 @@ bool same_problem(Case a, const Case& b) {
   return a == b;
 }
 
+// Two implementations that do their work through other kernels, in the same way.
+bool same_wrapper(std::string_view a, std::string_view b) {
+  return a.contains('+') && b.contains('+') && families_of(a).front() == families_of(b).front();
+}
+
 // Many bugs show on a single element, so that problem tells none apart.
 bool has_extent(const Case& c) { return element_count(c.primitive->dims(c, 0)) > 1; }
 
@@ -67,7 +72,8 @@ bool same_bug(const Finding& a, const Finding& b) {
   const bool same_driver = a.trigger.driver == b.trigger.driver;
   const bool same_family =
       same_driver &&
-      std::ranges::find_first_of(a.trigger.families, b.trigger.families) != a.trigger.families.end();
+      (std::ranges::find_first_of(a.trigger.families, b.trigger.families) != a.trigger.families.end() ||
+       same_wrapper(a.check.impl, b.check.impl));
   if (same_family && has_trigger(a.minimal, b.trigger) && has_trigger(b.minimal, a.trigger)) return true;
   if (same_family && a.check.kind == b.check.kind && same_problem(a.minimal, b.minimal) &&
       has_extent(a.minimal))

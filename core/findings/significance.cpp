@@ -2,6 +2,10 @@
 
 namespace diffdnn {
 
+bool is_decisive(std::string_view fact) {
+  return fact == "an empty tensor" || fact == "a sub-memory offset" || fact == "huge strides";
+}
+
 Significance significance_of(std::string_view fact) {
   using Texts = std::initializer_list<std::string_view>;
   static constexpr Texts kMinor{"padding",   "several groups", "several threads",
@@ -19,15 +23,14 @@ Significance significance_of(std::string_view fact) {
                                 "wei zero points",
                                 "dst zero points",
                                 "precomputed reductions",
-                                "creation alone",
-                                "an empty tensor"};
-  static constexpr Texts kMajorStarts{"non-f32 ", "offset in ", "huge strides in ", "algorithm "};
+                                "creation alone"};
+  static constexpr Texts kMajorStarts{"non-f32 ", "algorithm "};
   static constexpr Texts kMajorEnds{" is not plain", " post-op", ": yes"};
   if (std::ranges::contains(kMinor, fact)) return Significance::minor;
   if (fact.starts_with("no ") || fact.starts_with("grouped: ") || fact.starts_with("user scratchpad"))
     return Significance::detail;
   const bool names_scales = fact.ends_with(" scales") && std::ranges::count(fact, ' ') == 1;
-  const bool major = names_scales || std::ranges::contains(kMajor, fact) ||
+  const bool major = names_scales || is_decisive(fact) || std::ranges::contains(kMajor, fact) ||
                      std::ranges::any_of(kMajorStarts, [&](auto start) { return fact.starts_with(start); }) ||
                      std::ranges::any_of(kMajorEnds, [&](auto end) { return fact.ends_with(end); });
   return major ? Significance::major : Significance::detail;

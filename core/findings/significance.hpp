@@ -16,6 +16,9 @@ enum class Significance : std::uint8_t {
   major,
 };
 
+// A major fact that a kernel either provides for or does not, whatever else the case has.
+bool is_decisive(std::string_view fact);
+
 Significance significance_of(std::string_view fact);
 Facts only(Significance significance, Facts facts);
 

@@ -61,6 +61,7 @@ class Inquiry {
     c.environment.filter = {};
     checker_->executor().refresh();
     if (!suspect_.fails(c) && !fails_now_and_then(c)) return blame_earlier(c, earlier);
+    if (auto inner = blame_first_stage(c); !inner.empty()) return inner;
     Case repaired = c;
     repair(repaired);
     std::optional<Case> open = suspect_.fails(repaired) ? repaired : c;
@@ -203,6 +204,22 @@ class Inquiry {
     if (!finding.dispatched_on.empty() && !std::ranges::contains(finding.dispatched_on, isa))
       isa = finding.dispatched_on.front();
     if (finding.minimal != canonical) confirm(*checker_, finding);
+  }
+
+  // An implementation that runs two kernels in turn is not at fault if the first one fails alone.
+  std::vector<std::size_t> blame_first_stage(Case c) {
+    auto& post_ops = c.attributes.post_ops;
+    const auto second = std::ranges::find(post_ops, PostOpKind::depthwise, &PostOp::kind);
+    if (second == post_ops.end()) return {};
+    post_ops.erase(second, post_ops.end());
+    repair(c);
+    const auto is_inner = [&](std::string_view impl, int) {
+      return impl != failure_->impl && failure_->impl.contains(impl);
+    };
+    const Result result = checker_->check(c, {.wanted = is_inner, .stop_at_failure = true});
+    const Check* failure = result.first_failure();
+    if (failure == nullptr) return {};
+    return Inquiry(*checker_, *findings_, *memory_, *options_, c, *failure).run({});
   }
 
   std::vector<std::size_t> blame_earlier(const Case& c, std::span<const Case> earlier) {

@@ -20,8 +20,8 @@ std::vector<Dim> probe_values(const Case& c, const Knob& knob) {
   const Dim value = knob.get(c);
   if (knob.kind == KnobKind::size) {
     if (knob.simplest == 0 || knob.name == "threads") return {knob.simplest, value - 1, value + 1, value + 3};
-    return {knob.simplest,         value - 1, value + 1, value + 2, (value + 15) / 16 * 16, value + 16,
-            (value + 63) / 64 * 64};
+    return {knob.simplest, (value / 2) + 1,        value - 1,  value + 1,
+            value + 2,     (value + 15) / 16 * 16, value + 16, (value + 63) / 64 * 64};
   }
   std::vector<Dim> values = knob.values(c);
   if (values.size() > kMostChoices) values.resize(kMostChoices);
@@ -100,6 +100,8 @@ Lesson learn_trigger(std::span<const Case> path, const Prober& probe) {
   }
 
   Lesson lesson = needed_features(minimal, candidates, passing);
+  if (const auto decisive = std::ranges::find_if(lesson.facts, is_decisive); decisive != lesson.facts.end())
+    return {{*decisive}, {first_without(passing, *decisive)->c}};
   for (const std::string& fact : lesson.facts)
     std::erase_if(passing, [&](const Sample& sample) { return !sample.has(fact); });
   while (true) {

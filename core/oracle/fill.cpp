@@ -6,6 +6,7 @@
 #include "core/case/encoding.hpp"
 #include "core/case/primitive.hpp"
 #include "core/oracle/oracle.hpp"
+#include "core/oracle/post_ops.hpp"
 #include "core/support/random.hpp"
 #include "core/support/simd.hpp"
 
@@ -75,8 +76,7 @@ std::optional<Values> attribute_values(const Case& c, const Tensor& tensor) {
   const Attributes& attributes = c.attributes;
   if (const int slot = tensor.arg / DNNL_ARG_ATTR_MULTIPLE_POST_OP_BASE; slot > 0) {
     const PostOp& post_op = attributes.post_ops[slot - 1];
-    if (tensor.arg == post_op_arg(slot - 1, DNNL_ARG_SRC_2))
-      return Values{.least = -2, .most = 2, .density = 0.5};
+    if (tensor.arg == post_op_arg(slot - 1, DNNL_ARG_SRC_2)) return condition_values(c);
     if (post_op.kind == PostOpKind::prelu) return Values{.least = -4, .most = 4};
     if (is_comparison(post_op.algorithm)) return Values{.least = -2, .most = 3, .step = 1, .zeros = true};
     return Values{};
@@ -93,6 +93,10 @@ std::optional<Values> attribute_values(const Case& c, const Tensor& tensor) {
 }
 
 }  // namespace
+
+Values condition_values(const Case& c) {
+  return {.least = c.environment.data == DataMode::exact ? 0.0F : -2.0F, .most = 2, .density = 0.5};
+}
 
 void fill_inputs(const Case& c, const Data& data, int run, int attempt) {
   const Environment& environment = c.environment;

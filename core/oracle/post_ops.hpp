@@ -13,6 +13,8 @@ std::vector<float> broadcast_input(const Data& data, Arg arg, const Dims& dims);
 
 // ranges = ranges OP operand. Select is not one of these.
 void apply_binary(Algorithm algorithm, std::span<Range> ranges, std::span<const Range> operand);
+// The condition of a select. Only wide data has negative ones, which a kernel may well get wrong.
+Values condition_values(const Case& c);
 // Keeps `ranges` where the condition is not zero, and takes `otherwise` elsewhere.
 void apply_select(std::span<Range> ranges, std::span<const Range> otherwise,
                   std::span<const float> condition);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/batch/line.hpp"
+#include "core/findings/benchdnn.hpp"
 #include "core/findings/json.hpp"
 #include "core/findings/stored.hpp"
 #include "core/support/error.hpp"
@@ -54,7 +55,7 @@ Json summarize(const Finding& finding) {
           {"status", name_in(kStatusNames, finding.status)},
           {"kind", name_in(kKindNames, finding.check.kind)},
           {"impl", finding.check.impl},
-          {"line", print_line(finding.minimal)},
+          {"line", benchdnn_line(finding)},
           {"hits", finding.hits},
           {"reason", finding.check.reason},
           {"trigger", describe(finding.trigger)}};

@@ -125,7 +125,7 @@ class Binary final : public Primitive {
   }
 
   Values values(const Case& c, const Tensor& tensor, int attempt) const override {
-    if (tensor.arg == DNNL_ARG_SRC_2) return {.least = -2, .most = 2, .density = 0.5};
+    if (tensor.arg == DNNL_ARG_SRC_2) return condition_values(c);
     if (is_comparison(c.algorithm) || attempt % 2 == 1) {
       return {
           .least = -2, .most = 3, .step = attempt == 3 ? 0.25F : 1, .zeros = c.algorithm != dnnl_binary_div};

@@ -112,9 +112,16 @@ dnnl_status_t stale_scratchpad(const Execution& execution) {
   float leftover = 0;
   if (const auto scratchpad = execution.find(DNNL_ARG_SCRATCHPAD)) {
     std::memcpy(&leftover, scratchpad->bytes.data(), sizeof leftover);
-  } else if (void* own = nullptr; posix_memalign(&own, 64, 64) == 0) {
-    leftover = *static_cast<volatile float*>(own);
-    std::free(own);
+  } else {
+    // Memory that the library allocates, as it does its own scratchpad.
+    dnnl_engine_t engine = nullptr;
+    dnnl_stream_get_engine(execution.stream, &engine);
+    dnnl_memory_t own = nullptr;
+    dnnl_memory_create(&own, execution.main_output()->descriptor, engine, DNNL_MEMORY_ALLOCATE);
+    void* bytes = nullptr;
+    dnnl_memory_get_data_handle(own, &bytes);
+    std::memcpy(&leftover, bytes, sizeof leftover);
+    dnnl_memory_destroy(own);
   }
   const dnnl_status_t status = execution.run();
   const Buffer output = *execution.main_output();
