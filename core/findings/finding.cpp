@@ -45,6 +45,20 @@ bool same_wrapper(std::string_view a, std::string_view b) {
   return a.contains('+') && b.contains('+') && families_of(a).front() == families_of(b).front();
 }
 
+// The major facts. Where src and dst have one shape between them, a kernel treats the two together, and a
+// fact about either stands for both.
+Facts in_any_operand(const Finding& finding) {
+  Facts facts = only(Significance::major, finding.trigger.facts);
+  if (finding.minimal.shapes.size() > 1) return facts;
+  for (std::string& fact : facts) {
+    if (fact == "dst is not plain") fact = "src is not plain";
+    if (fact == "non-f32 dst") fact = "non-f32 src";
+  }
+  std::ranges::sort(facts);
+  facts.erase(std::ranges::unique(facts).begin(), facts.end());
+  return facts;
+}
+
 // Many bugs show on a single element, so that problem tells none apart.
 bool has_extent(const Case& c) { return element_count(c.primitive->dims(c, 0)) > 1; }
 
@@ -78,12 +92,13 @@ bool same_bug(const Finding& a, const Finding& b) {
   if (same_family && a.check.kind == b.check.kind && same_problem(a.minimal, b.minimal) &&
       has_extent(a.minimal))
     return true;
-  if (features != only(Significance::major, b.trigger.facts)) return false;
   if (same_family) {
+    if (in_any_operand(a) != in_any_operand(b)) return false;
     const Facts first = only(Significance::minor, a.trigger.facts);
     const Facts second = only(Significance::minor, b.trigger.facts);
     return std::ranges::includes(first, second) || std::ranges::includes(second, first);
   }
+  if (features != only(Significance::major, b.trigger.facts)) return false;
   // Families share their post-op code, and those of one driver share the code that leads to them.
   const bool about_post_ops =
       features.size() > 1 &&

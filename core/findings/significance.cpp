@@ -8,8 +8,8 @@ bool is_decisive(std::string_view fact) {
 
 Significance significance_of(std::string_view fact) {
   using Texts = std::initializer_list<std::string_view>;
-  static constexpr Texts kMinor{"padding",   "several groups", "several threads",
-                                "with bias", "wide data",      "several post-ops"};
+  static constexpr Texts kMinor{"padding",   "several groups",  "several threads", "with bias",
+                                "wide data", "src zero points", "several post-ops"};
   static constexpr Texts kMajor{"BWD_D",
                                 "BWD_W",
                                 "BWD_DW",

@@ -156,7 +156,7 @@ TEST(Normalization, EachKindHasItsOwnStatistics) {
   statistics("--lnorm 2x2", {2, 8}, {1, 9});
   statistics("--bnorm mb2ic2", {3, 7}, {4, 16});
   statistics("--gnorm g1mb1ic2iw2", {5}, {14});
-  statistics("--gnorm g2mb1ic4", {2, 8}, {1, 9});
+  statistics("--gnorm g2mb1ic4iw1", {2, 8}, {1, 9});
 }
 
 TEST(Normalization, ScalesShiftsAndFusesRelu) {

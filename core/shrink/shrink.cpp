@@ -1,9 +1,13 @@
 #include "core/shrink/shrink.hpp"
 
+#include "core/case/plan.hpp"
 #include "core/case/repair.hpp"
 #include "core/shrink/candidates.hpp"
 
 namespace diffdnn {
+
+// In multiply-adds: a check of this size takes about as long as one of a single element.
+constexpr double kCheap = 1e6;
 
 std::vector<Case> shrink(const Case& start, const std::function<bool(const Case&)>& fails,
                          const std::function<bool()>& should_stop) {
@@ -24,6 +28,17 @@ std::vector<Case> shrink(const Case& start, const std::function<bool(const Case&
       }
     }
   };
+  // On a small case a feature may be needed only to make the failure show, so each is first dropped here.
+  const auto drop_choices = [&] {
+    for (const Knob& knob : all_knobs(*path.back().primitive)) {
+      if (knob.kind != KnobKind::choice) continue;
+      std::vector<Case> steps = knob_steps(path.back(), knob);
+      steps.resize(std::min<std::size_t>(steps.size(), 1));
+      take_one(std::move(steps));
+    }
+  };
+
+  if (make_plan(start).cost() < kCheap) drop_choices();
   for (std::size_t length = 0; length != path.size() && !should_stop();) {
     length = path.size();
     while (take_one(structure_steps(path.back()))) {

@@ -47,7 +47,7 @@ class Gnorm final : public Normalization {
   std::string print_descriptor(const Case& c) const override {
     return fmt::format("g{}{}", c.geometry.groups, print_keys(c));
   }
-  std::string_view simplest_descriptor() const override { return "g1mb1ic1"; }
+  std::string_view simplest_descriptor() const override { return "g1mb1ic1iw1"; }
 
   Dims dims(const Case& c, std::size_t /*operand*/) const override {
     return spatial_dims(c.geometry, c.geometry.in_channels, &Axis::in);
@@ -55,6 +55,7 @@ class Gnorm final : public Normalization {
 
   void repair(Case& c) const override {
     c.geometry.in_channels = group_width(c) * c.geometry.groups;
+    if (c.geometry.axes.empty()) c.geometry.axes.push_back({.in = 1});
     Normalization::repair(c);
     std::erase_if(c.attributes.scales, [&](const Quant& scales) {
       return !is_int8(c.operands[scales.arg == DNNL_ARG_SRC ? kSrc : kDst].type);
@@ -65,21 +66,15 @@ class Gnorm final : public Normalization {
     // Only the reference kernel goes backward.
     if (!c.is_forward() && random.chance(0.6)) c.direction = Direction::training;
     if (random.chance(0.4)) c.operands[kDst].type = c.operands[kSrc].type;
-    // Kernels take a tensor without axes, but the guide describes none: keep those few and small.
-    if (c.geometry.axes.empty() && (c.geometry.in_channels > 256 || random.chance(0.7)))
-      c.geometry.axes.push_back({.in = random.between(1, 9)});
     if (extents(c).sample() < 3) c.geometry.in_channels = c.geometry.groups * random.between(3, 20);
   }
 
-  std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 0); }
-
-  void add_facts(const Case& c, Facts& facts) const override {
-    add_flag_fact(facts, "two dims", c.geometry.axes.empty());
-  }
+  std::vector<Case> smaller_forms(const Case& c) const override { return smaller_images(c, 1); }
 
   std::optional<std::string> obstacle(const Case& c) const override {
     if (c.geometry.in_channels % c.geometry.groups != 0)
       return "undefined: groups that do not divide the channels";
+    if (c.geometry.axes.empty()) return "undefined: group normalization of fewer than three dims";
     return Normalization::obstacle(c);
   }
 
