@@ -23,6 +23,13 @@ Tensor plain(Tensor tensor) {
   return tensor;
 }
 
+bool may_be_halved(const Tensor& tensor, const Plan& plan) {
+  return tensor.arg == DNNL_ARG_WEIGHTS && tensor.type == DataType::s8 &&
+         std::ranges::any_of(plan.tensors, [](const Tensor& other) {
+           return (other.arg == DNNL_ARG_SRC || other.arg == DNNL_ARG_DIFF_DST) && other.type == DataType::s8;
+         });
+}
+
 std::size_t first_difference(std::span<const std::byte> a, std::span<const std::byte> b) {
   if (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0) return a.size();
   return std::ranges::mismatch(a, b).in1 - a.begin();
@@ -56,8 +63,9 @@ BoundTensor::BoundTensor(const Tensor& tensor, const_dnnl_primitive_desc_t owner
   }
   const std::size_t span = blocking ? bytes_of(blocking->span(), tensor.type) : 0;
   const std::size_t size = std::max(span, DIFFDNN_API(dnnl_memory_desc_get_size)(descriptor_));
-  // Weights may be followed by compensation sums, which only the library's reorder can compute.
-  const bool opaque = !blocking || (size > span && !own_descriptor_ && tensor.role == Role::input);
+  // Weights may be halved, or followed by compensation sums. Only the library's reorder can tell and do so.
+  const bool opaque = !blocking || ((size > span || may_be_halved(tensor, data.plan())) && !own_descriptor_ &&
+                                    tensor.role == Role::input);
   if (!opaque) {
     placement_.emplace(*blocking);
     const std::size_t used = bytes_of(element_count(blocking->padded_dims), tensor.type);

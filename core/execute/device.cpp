@@ -5,6 +5,7 @@
 #include <oneapi/dnnl/dnnl_threadpool_iface.hpp>
 
 #include "core/execute/channel.hpp"
+#include "core/execute/machine/registers.hpp"
 
 namespace diffdnn {
 namespace {
@@ -86,8 +87,9 @@ void execute(const_dnnl_primitive_t primitive, std::span<const dnnl_exec_arg_t> 
   const auto stream =
       has_threadpool ? make(kStep, DIFFDNN_API(dnnl_threadpool_interop_stream_create), the_engine, &pool)
                      : make(kStep, DIFFDNN_API(dnnl_stream_create), the_engine, dnnl_stream_default_flags);
-  require_success(DIFFDNN_API(dnnl_primitive_execute)(primitive, stream.get(),
-                                                      static_cast<int>(arguments.size()), arguments.data()),
+  const auto run = DIFFDNN_API(dnnl_primitive_execute);
+  poison_registers();
+  require_success(run(primitive, stream.get(), static_cast<int>(arguments.size()), arguments.data()),
                   "execution");
   require_success(DIFFDNN_API(dnnl_stream_wait)(stream.get()), "execution");
 }

@@ -1,10 +1,12 @@
 #include "core/findings/finding.hpp"
 
 #include <fmt/ranges.h>
+#include <set>
 
 #include "core/case/facts.hpp"
 #include "core/findings/significance.hpp"
 #include "core/shrink/candidates.hpp"
+#include "core/support/text.hpp"
 
 namespace diffdnn {
 namespace {
@@ -45,17 +47,31 @@ bool same_wrapper(std::string_view a, std::string_view b) {
   return a.contains('+') && b.contains('+') && families_of(a).front() == families_of(b).front();
 }
 
-// The major facts. Where src and dst have one shape between them, a kernel treats the two together, and a
-// fact about either stands for both.
-Facts in_any_operand(const Finding& finding) {
-  Facts facts = only(Significance::major, finding.trigger.facts);
-  if (finding.minimal.shapes.size() > 1) return facts;
-  for (std::string& fact : facts) {
-    if (fact == "dst is not plain") fact = "src is not plain";
-    if (fact == "non-f32 dst") fact = "non-f32 src";
-  }
-  std::ranges::sort(facts);
-  facts.erase(std::ranges::unique(facts).begin(), facts.end());
+// Whether the case has every major fact of the trigger. Where src and dst have one shape between them, a
+// kernel treats the two together, and a fact about either stands for both.
+bool has_features(const Case& c, const Trigger& trigger) {
+  const auto features = [&](const Facts& facts) {
+    std::set<std::string> result;
+    for (std::string& fact : only(Significance::major, facts)) {
+      if (c.shapes.size() <= 1 && fact == "dst is not plain") fact = "src is not plain";
+      if (c.shapes.size() <= 1 && fact == "non-f32 dst") fact = "non-f32 src";
+      result.insert(std::move(fact));
+    }
+    return result;
+  };
+  return std::ranges::includes(features(facts_of(c)), features(trigger.facts));
+}
+
+// oneDNN's brg* implementations are drivers around one generated kernel, which applies their post-ops.
+bool same_microkernel(std::string_view a, std::string_view b) {
+  return kernel_family(a).starts_with("brg") && kernel_family(b).starts_with("brg") &&
+         split(a, ':').back() == split(b, ':').back();
+}
+
+// The major facts, but for the types, which mostly pick the family.
+Facts untyped_features(const Trigger& trigger) {
+  Facts facts = only(Significance::major, trigger.facts);
+  std::erase_if(facts, [](const std::string& fact) { return fact.starts_with("non-f32 "); });
   return facts;
 }
 
@@ -82,7 +98,6 @@ void widen(Trigger& trigger, const Case& failing) {
 
 bool same_bug(const Finding& a, const Finding& b) {
   if (a.id == b.id) return true;
-  const Facts features = only(Significance::major, a.trigger.facts);
   const bool same_driver = a.trigger.driver == b.trigger.driver;
   const bool same_family =
       same_driver &&
@@ -93,17 +108,18 @@ bool same_bug(const Finding& a, const Finding& b) {
       has_extent(a.minimal))
     return true;
   if (same_family) {
-    if (in_any_operand(a) != in_any_operand(b)) return false;
+    if (!has_features(a.minimal, b.trigger) || !has_features(b.minimal, a.trigger)) return false;
     const Facts first = only(Significance::minor, a.trigger.facts);
     const Facts second = only(Significance::minor, b.trigger.facts);
     return std::ranges::includes(first, second) || std::ranges::includes(second, first);
   }
-  if (features != only(Significance::major, b.trigger.facts)) return false;
-  // Families share their post-op code, and those of one driver share the code that leads to them.
-  const bool about_post_ops =
-      features.size() > 1 &&
-      std::ranges::any_of(features, [](const std::string& fact) { return fact.contains("post-op"); });
-  return about_post_ops || (same_driver && same_problem(a.minimal, b.minimal));
+  // The families of one driver share the code that leads to them, and all share their post-op code.
+  if (same_driver && same_problem(a.minimal, b.minimal))
+    return untyped_features(a.trigger) == untyped_features(b.trigger);
+  const Facts features = only(Significance::major, a.trigger.facts);
+  return features == only(Significance::major, b.trigger.facts) &&
+         std::ranges::any_of(features, [](const std::string& fact) { return fact.contains("post-op"); }) &&
+         (features.size() > 1 || same_microkernel(a.check.impl, b.check.impl));
 }
 
 bool ranks_before(const Finding& a, const Finding& b) {
@@ -134,6 +150,7 @@ std::size_t Findings::merge(Finding finding) {
   const bool is_better =
       gains_dispatch ? old->dispatched_on.empty() : is_simpler(finding.minimal, old->minimal);
   if (finding.attempts > 0 && trigger.driver == finding.trigger.driver && (is_better || old->attempts == 0)) {
+    if (!has_trigger(finding.minimal, trigger)) trigger.facts = finding.trigger.facts;
     finding.id = old->id;
     finding.status = old->status;
     *old = std::move(finding);

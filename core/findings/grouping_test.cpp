@@ -52,7 +52,8 @@ TEST(Triggers, NameWhatTheBugNeedsAndNothingElse) {
 TEST(Triggers, TakeAKernelThatIsGoneForNoEvidence) {
   const Case c = parse_line("--matmul --attr-post-ops=relu 5x3:3x2");
   const Lesson lesson = learn_trigger({&c, 1}, [](const Case&) { return Outcome::gone; });
-  EXPECT_THAT(lesson.facts, testing::IsEmpty());
+  EXPECT_THAT(lesson.facts, testing::ElementsAre("eltwise post-op", "relu post-op"));
+  EXPECT_THAT(lesson.passing_cases, testing::IsEmpty());
 }
 
 TEST(Grouping, JoinsOneFamilyAcrossIsasAndPartsOtherFeatures) {

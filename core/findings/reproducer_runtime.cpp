@@ -241,9 +241,16 @@ void pack(const char* text, const Type& type, const Dims& places, unsigned char*
   for (auto at : places) store(bytes, type.bits, at, encode(type, strtof(*next ? next : text, &next)));
 }
 
+// For a kernel that reads a register before writing it.
+__attribute__((noipa)) void poison_registers() {
+  static const uint32_t bits = 0xffa5ffa5;
+  if (__builtin_cpu_supports("avx512f")) asm volatile(".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31; vbroadcastss %0, %%zmm\\n; .endr; .irp n,1,2,3,4,5,6,7; kmovw %0, %%k\\n; .endr" ::"m"(bits));
+  asm volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; vbroadcastss %0, %%ymm\\n; .endr" ::"m"(bits));
+}
 void execute(dnnl_primitive_t primitive, const std::vector<dnnl_exec_arg_t>& args) {
   dnnl_stream_t stream;
   CALL(create_stream(&stream));
+  poison_registers();
   CALL(dnnl_primitive_execute(primitive, stream, args.size(), args.data()));
   CALL(dnnl_stream_wait(stream));
 }
@@ -300,8 +307,8 @@ struct Run {
     dnnl_memory_t memory = memory_of(md, bytes);
     if (shared) {
       shared->before.clear();
-    } else if (size > span && md != tensor.memory_md && !tensor.written) {
-      // Only the library's reorder can compute the compensation that follows such weights.
+    } else if ((size > span || (tensor.arg == DNNL_ARG_WEIGHTS && tensor.type.bits == 8)) && md != tensor.memory_md && !tensor.written) {
+      // Only the library's reorder knows whether to halve such weights, and what sums follow them.
       std::vector<unsigned char> plain(dnnl_memory_desc_get_size(tensor.memory_md) + 64);
       pack(input, tensor.type, places_of(tensor.memory_md).at, plain.data());
       poison(bytes, size);

@@ -24,7 +24,7 @@ Significance significance_of(std::string_view fact) {
                                 "dst zero points",
                                 "precomputed reductions",
                                 "creation alone"};
-  static constexpr Texts kMajorStarts{"non-f32 ", "algorithm "};
+  static constexpr Texts kMajorStarts{"non-f32 ", "int4 ", "f8 ", "algorithm "};
   static constexpr Texts kMajorEnds{" is not plain", " post-op", ": yes"};
   if (std::ranges::contains(kMinor, fact)) return Significance::minor;
   if (fact.starts_with("no ") || fact.starts_with("grouped: ") || fact.starts_with("user scratchpad"))

@@ -172,7 +172,7 @@ class Inquiry {
     finding.trigger = {
         std::string(finding.minimal.primitive->name), {kernel_family(failure_->impl)}, lesson.facts};
     // Without its probes, a trigger would be so wide as to hide other bugs.
-    if (should_stop() || lesson.facts.empty()) finding.trigger.facts = narrowest_facts(finding.minimal);
+    if (should_stop()) finding.trigger.facts = narrowest_facts(finding.minimal);
     finding.passing_cases = lesson.passing_cases;
     finding.id = id_of(finding);
     prefer_dispatched(finding, path.front());

@@ -45,6 +45,14 @@ Lesson needed_features(const Case& minimal, const Facts& candidates, const std::
     if (witness != nullptr && !std::ranges::contains(lesson.passing_cases, witness->c))
       lesson.passing_cases.push_back(witness->c);
   }
+  // The kernel may take no case without the feature that it gets wrong. A trigger with no feature at all
+  // would hide the family's other bugs.
+  for (const Significance significance : {Significance::major, Significance::minor}) {
+    if (!only(Significance::major, lesson.facts).empty()) break;
+    lesson.facts.append_range(only(significance, candidates));
+  }
+  std::ranges::sort(lesson.facts);
+  lesson.facts.erase(std::ranges::unique(lesson.facts).begin(), lesson.facts.end());
   // The narrower fact of each pair says it all.
   using Pair = std::pair<std::string_view, std::string_view>;
   for (const auto& [wider, narrower] : {Pair{"post-ops", " post-op"},
@@ -100,8 +108,10 @@ Lesson learn_trigger(std::span<const Case> path, const Prober& probe) {
   }
 
   Lesson lesson = needed_features(minimal, candidates, passing);
-  if (const auto decisive = std::ranges::find_if(lesson.facts, is_decisive); decisive != lesson.facts.end())
-    return {{*decisive}, {first_without(passing, *decisive)->c}};
+  if (const auto decisive = std::ranges::find_if(lesson.facts, is_decisive); decisive != lesson.facts.end()) {
+    const Sample* witness = first_without(passing, *decisive);
+    return {{*decisive}, witness == nullptr ? std::vector<Case>() : std::vector{witness->c}};
+  }
   for (const std::string& fact : lesson.facts)
     std::erase_if(passing, [&](const Sample& sample) { return !sample.has(fact); });
   while (true) {
