@@ -18,4 +18,4 @@ cmake -S . -B build/lint -G Ninja --log-level=WARNING \
 pattern='\.cpp$'
 files "$@" | xargs -r -n 1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" clang-tidy -p build/lint --quiet \
   --extra-arg="--gcc-toolchain=$prefix" --extra-arg="--sysroot=$("$CXX" -print-sysroot)" \
-  --extra-arg="--target=$("$CXX" -dumpmachine)" --extra-arg="-resource-dir=$(echo "$prefix"/lib/clang/*)"
+  --extra-arg="--target=$("$CXX" -dumpmachine)" --extra-arg="-isystem$prefix/include"

@@ -61,6 +61,7 @@ struct Field {
   Field(std::function<T(const Case&)> getter, std::function<void(Case&, const T&)> setter)
       : get(std::move(getter)), set(std::move(setter)) {}
 };
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name.
 #define DIFFDNN_FIELD(member) [=](auto& c) -> auto& { return c.member; }
 
 // Values 0 to weights.size() - 1. `get` may answer weights.size(), for a value that only a user's line has.

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/batch/line.hpp"
+#include "core/execute/cores.hpp"
 #include "core/findings/corpus.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
@@ -13,7 +14,6 @@
 #include "fuzz/campaign/seeds.hpp"
 #include "fuzz/campaign/supervisor.hpp"
 #include "fuzz/campaign/usage.hpp"
-#include "core/execute/cores.hpp"
 
 namespace diffdnn {
 namespace {

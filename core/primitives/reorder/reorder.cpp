@@ -53,7 +53,8 @@ class Reorder final : public ShapedPrimitive {
     attribute_support = {.scales = {DNNL_ARG_SRC, DNNL_ARG_DST},
                          .zero_points = {DNNL_ARG_SRC, DNNL_ARG_DST},
                          .post_ops = {PostOpKind::sum},
-                         .masks = true, .groups = true};
+                         .masks = true,
+                         .groups = true};
     options = {types_option("sdt", {kSrc}),
                types_option("ddt", {kDst}),
                tags_option("stag", {kSrc}, "abx"),
@@ -115,9 +116,7 @@ class Reorder final : public ShapedPrimitive {
     return forms;
   }
 
-  void add_facts(const Case& c, Facts& facts) const override {
-    add_compensation_facts(c, facts);
-  }
+  void add_facts(const Case& c, Facts& facts) const override { add_compensation_facts(c, facts); }
 
   std::optional<std::string> obstacle(const Case& c) const override {
     if (c.attributes.find(PostOpKind::sum) && find_quant(c.attributes.zero_points, DNNL_ARG_DST))
