@@ -114,7 +114,7 @@ TEST_F(Reader, MasksMultiplyOnlyABiasThatIsThere) {
 }
 
 TEST_F(Reader, StateFlowsThroughNestedBatchFiles) {
-  write("sub/shapes", "1x1:1x1_n\"keep\" 2x2:2x2n\"drop\" --dt=f16");
+  write("sub/shapes", R"(1x1:1x1_n"keep" 2x2:2x2n"drop" --dt=f16)");
   read_batch(
       "--cpu-isa-hints=prefer_ymm --impl=a --skip-impl=b --match=.*keep --batch=sub/shapes\n--match= 3x3:3x3 "
       "--reset --match=keep --batch=shapes");
@@ -145,7 +145,7 @@ TEST_F(Reader, RefusesInputPastItsLimits) {
   read_batch("--batch=0");
   read_batch("--batch=10");
   read_batch(fmt::format("--dt={0} --stag={0} --wtag={0} 1x1:1x1", std::string(100, ',')));
-  read_batch("--match=\\(a*\\)\\1 1x1:1x1");
+  read_batch(R"(--match=\(a*\)\1 1x1:1x1)");
   EXPECT_THAT(cases, IsEmpty());
   EXPECT_THAT(errors, ElementsAre(HasSubstr("nest deeper"), HasSubstr("limit of 10000 batch files"),
                                   HasSubstr("1030301 cases"), HasSubstr("--match takes")));

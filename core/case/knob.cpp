@@ -95,7 +95,7 @@ Knob size_knob(std::string name, Field<Dim> field, Dim least, Dim typical, Dim l
           .draw = [=](const Case&, Random& random) { return draw_size(random, least, typical, largest); }};
 }
 
-Knob mask_knob(std::string name, Field<Mask> field, std::function<Mask(const Case&)> allowed) {
+Knob mask_knob(std::string name, const Field<Mask>& field, std::function<Mask(const Case&)> allowed) {
   return {.name = std::move(name),
           .get = field.get,
           .set = [set = field.set](Case& c, Dim value) { set(c, static_cast<Mask>(value)); },

@@ -75,7 +75,7 @@ struct Choice {
 
 // One of `choices`, simplest first.
 template <class T>
-Knob choice_knob(std::string name, Field<T> field, std::vector<Choice<T>> choices) {
+Knob choice_knob(std::string name, const Field<T>& field, const std::vector<Choice<T>>& choices) {
   std::vector<T> values;
   std::vector<double> weights;
   for (const Choice<T>& choice : choices) {
@@ -101,7 +101,7 @@ Knob structure_knob(std::string name, Field<Dim> field, Dim least, std::vector<d
 // Mostly up to `typical` and near the edges of vectors and blocks; now and then up to `largest`.
 Knob size_knob(std::string name, Field<Dim> field, Dim least, Dim typical, Dim largest);
 // Any subset of the dims that `allowed` gives.
-Knob mask_knob(std::string name, Field<Mask> field, std::function<Mask(const Case&)> allowed);
+Knob mask_knob(std::string name, const Field<Mask>& field, std::function<Mask(const Case&)> allowed);
 
 // A tag in any spelling, or one of these two.
 inline constexpr std::string_view kTransposed = "transposed";
@@ -109,7 +109,7 @@ inline constexpr std::string_view kPermuted = "permuted";
 using TagChoices = std::vector<Choice<std::string_view>>;
 using DimsOf = std::function<Dims(const Case&)>;
 
-Knob tag_knob(std::string name, Field<std::string> field, DimsOf dims, const TagChoices& choices);
+Knob tag_knob(std::string name, const Field<std::string>& field, DimsOf dims, const TagChoices& choices);
 // The tag of Case::operands[operand]. Named after the operand, as is each of the next.
 Knob tag_knob(const std::string& name, std::size_t operand, const TagChoices& choices);
 // Explicit strides, in this share of the cases with a plain tag, and the gap in each.

@@ -89,7 +89,7 @@ Dim draw_gap(const Case& c, std::size_t operand, std::size_t dim, Random& random
 
 }  // namespace
 
-Knob tag_knob(std::string name, Field<std::string> field, DimsOf dims, const TagChoices& choices) {
+Knob tag_knob(std::string name, const Field<std::string>& field, DimsOf dims, const TagChoices& choices) {
   const auto menu = [menus = std::make_shared<Menus>(choices), dims = std::move(dims)](
                         const Case& c) -> const Menu& { return menus->at(dims(c).size()); };
   return {.name = std::move(name),

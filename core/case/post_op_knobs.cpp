@@ -171,6 +171,7 @@ void add_post_op_knobs(Knobs& knobs, const AttributeSupport& support) {
   // By PostOpKind.
   constexpr std::array kWeights{3.0, 2.0, 4.0, 0.8, 0.4};
   std::vector<Choice<PostOpKind>> kinds;
+  kinds.reserve(support.post_ops.size());
   for (const PostOpKind kind : support.post_ops) kinds.push_back({kind, kWeights[std::to_underlying(kind)]});
   const Field<Dim> length([](const Case& c) { return std::ssize(c.attributes.post_ops); },
                           [first = simplest_post_op(kinds.front().value)](Case& c, const Dim& count) {

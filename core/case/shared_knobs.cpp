@@ -55,11 +55,12 @@ void add_quant_knobs(Knobs& knobs, const AttributeSupport& support, const QuantK
 }
 
 template <class Enum>
-Knob mode_knob(std::string name, Field<Enum> field, Names names, std::vector<Choice<Enum>> choices) {
+Knob mode_knob(std::string name, const Field<Enum>& field, Names names,
+               const std::vector<Choice<Enum>>& choices) {
   const auto label = [=](Dim index) {
     return std::string(std::cmp_less(index, choices.size()) ? name_in(names, choices[index].value) : "other");
   };
-  return choice_knob<Enum>(std::move(name), std::move(field), choices).labelled(label);
+  return choice_knob<Enum>(std::move(name), field, choices).labelled(label);
 }
 
 }  // namespace
@@ -99,6 +100,7 @@ void add_attribute_knobs(Knobs& knobs, const AttributeSupport& support) {
 void add_environment_knobs(Knobs& knobs) {
   // The ISA and the thread count of a fresh case come from the space that it is drawn in.
   std::vector<Choice<Isa>> isas;
+  isas.reserve(kIsaNames.size());
   for (std::size_t isa = 0; isa < kIsaNames.size(); ++isa) isas.push_back({static_cast<Isa>(isa)});
   knobs.push_back(mode_knob<Isa>("isa", DIFFDNN_FIELD(environment.isa), kIsaNames, isas).sometimes(0));
   const Field<Dim> threads(

@@ -1,6 +1,7 @@
 #include "core/execute/bound_tensor.hpp"
 
 #include <fmt/format.h>
+#include <ranges>
 
 #include "core/case/encoding.hpp"
 #include "core/execute/channel.hpp"

@@ -1,6 +1,7 @@
 #include "core/execute/calls.hpp"
 
 #include <ffi.h>
+#include <utility>
 
 #include "core/execute/descriptors.hpp"
 

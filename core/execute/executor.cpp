@@ -161,8 +161,8 @@ Executor::Executor(const LibraryOptions& options) : state_(std::make_unique<Stat
 Executor::~Executor() {
   try {
     refresh();
-  } catch (
-      const SetupError&) {  // NOLINT(bugprone-empty-catch): the zygote is gone, and its children with it.
+  } catch (const SetupError&) {  // NOLINT(bugprone-empty-catch)
+    // The zygote is gone, and its children with it.
   }
 }
 

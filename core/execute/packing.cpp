@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/case/encoding.hpp"
 #include "core/support/simd.hpp"
@@ -21,7 +22,7 @@ Dims offsets_along(const Blocking& blocking, std::size_t dim) {
     Dim stride = 1;
     for (std::size_t block = blocked ? blocking.block_sizes.size() : 0; block-- > 0;
          stride *= blocking.block_sizes[block]) {
-      if (blocking.block_dims[block] != static_cast<Dim>(dim)) continue;
+      if (std::cmp_not_equal(blocking.block_dims[block], dim)) continue;
       offsets[index] += rest % blocking.block_sizes[block] * stride;
       rest /= blocking.block_sizes[block];
     }
@@ -48,11 +49,12 @@ struct Row {
   // Calls `visit(i, offset, word)` for each element, with a word of the elements' size.
   template <class Visit>
   void for_each(Visit visit) const {
-    const auto walk = [&, start = start, columns = columns](auto word) {
+    // Copies, since a store through a byte pointer could otherwise change them.
+    const auto walk = [&, first = start, places = columns](auto word) {
       if (contiguous) {
-        for (std::size_t i = 0; i < columns.size(); ++i) visit(i, (start + i) * sizeof(word), word);
+        for (std::size_t i = 0; i < places.size(); ++i) visit(i, (first + i) * sizeof(word), word);
       } else {
-        for (std::size_t i = 0; i < columns.size(); ++i) visit(i, (start + columns[i]) * sizeof(word), word);
+        for (std::size_t i = 0; i < places.size(); ++i) visit(i, (first + places[i]) * sizeof(word), word);
       }
     };
     if (bits == 32) walk(std::uint32_t{});

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "core/batch/line.hpp"
@@ -106,7 +107,7 @@ std::string spell_elements(const Tensor& tensor, bool for_creation) {
 // An expression for the tensor's memory descriptor. Run-time dims are hidden only at creation.
 std::string spell_descriptor(const Tensor& tensor, bool for_creation) {
   const auto [signed_source, zero_point, halved] = tensor.compensation;
-  const std::string elements = spell_elements(tensor, for_creation);
+  std::string elements = spell_elements(tensor, for_creation);
   if (tensor.compensation == Compensation{}) return elements;
   return fmt::format("compensated({}, {}, {}, {})", elements, signed_source, zero_point, halved);
 }

@@ -27,7 +27,7 @@ class Reproducer : public testing::Test {
     write_file(folder / "reproducer.cpp", print_reproducer({finding}));
     const std::string libraries = default_library().parent_path();
     ASSERT_THAT(run_process({DIFFDNN_COMPILER, "-std=c++17", "-Wall", "-Werror", folder / "reproducer.cpp",
-                             "-o", folder / "reproducer", "-I" DIFFDNN_ONEDNN_INCLUDE, "-L" + libraries,
+                             "-o", folder / "reproducer", "-I", DIFFDNN_ONEDNN_INCLUDE, "-L" + libraries,
                              "-Wl,-rpath," + libraries, "-ldnnl", "-ldl", "-pthread"}),
                 exits(0, "", ""));
   }

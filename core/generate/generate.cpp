@@ -56,6 +56,7 @@ void enlarge(Case& c, Random& random) {
   for (int count = 0; count < 3 && !sizes.empty(); ++count) {
     // Sizes that are large already are the ones meant to be: channels rather than strides.
     std::vector<double> weights;
+    weights.reserve(sizes.size());
     for (const Knob* size : sizes)
       weights.push_back(std::log2(std::max<Dim>(size->draw(c, random), 1)) + 0.01);
     const Knob& knob = *sizes[random.weighted(weights)];

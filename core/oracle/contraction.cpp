@@ -56,8 +56,8 @@ void multiply(std::span<const Offset> rows, std::span<const Offset> columns, std
     const auto tile = rows.subspan(first, std::min(kTileRows, rows.size() - first));
     std::array<const float*, kTileRows> row{};
     for (std::size_t m = 0; m < kTileRows; ++m) row[m] = a + tile[std::min(m, tile.size() - 1)].a;
-    Lanes sums[kTileRows][kVectors] =
-        {};  // NOLINT(modernize-avoid-c-arrays): a template would drop the alignment.
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template would drop the alignment.
+    Lanes sums[kTileRows][kVectors] = {};
     for (std::size_t k = 0; k < terms.size(); ++k) {
       for (std::size_t v = 0; v < kVectors; ++v) {
         Lanes lanes;

@@ -45,6 +45,7 @@ inline Range operator+(Range a, Range b) { return enclose(double{a.low} + b.low,
 inline Range operator-(Range a, Range b) { return a + -b; }
 
 inline Range enclose_all(double a, double b, double c, double d) {
+  // NOLINTNEXTLINE(modernize-min-max-use-initializer-list): this form vectorizes.
   return enclose(std::min(std::min(a, b), std::min(c, d)), std::max(std::max(a, b), std::max(c, d)));
 }
 inline Range operator*(Range a, Range b) {

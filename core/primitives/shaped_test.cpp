@@ -1,4 +1,5 @@
 // Worked examples for the references of the primitives that take tensors of any rank.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -64,7 +65,7 @@ TEST(Reorder, TheLibraryAppendsTheSumsThatTheReferenceExpects) {
   for (const std::string weights : {"--dtag=ABx4b16a4b --oflag=s8s8_comp:1+zp_comp:1 20x7x3",
                                     "--dtag=aBCx4c16b4c --oflag=s8s8_comp:3 2x5x7x3"}) {
     for (const std::string isa : {"", "ONEDNN_MAX_CPU_ISA=AVX2 "}) {
-      const std::string line = isa + "benchdnn --reorder --ddt=s8 " + weights;
+      const std::string line = fmt::format("{}benchdnn --reorder --ddt=s8 {}", isa, weights);
       const Result result = checker.check(parse_line(line, {}));
       EXPECT_EQ(result.verdict, Verdict::pass) << line << ": " << result.reason;
     }

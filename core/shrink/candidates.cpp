@@ -1,6 +1,7 @@
 #include "core/shrink/candidates.hpp"
 
 #include <bit>
+#include <ranges>
 
 #include "core/batch/line.hpp"
 #include "core/case/repair.hpp"

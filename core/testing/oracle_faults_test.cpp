@@ -19,10 +19,8 @@ struct Mistake {
   Kind kind = Kind::wrong_result;
 };
 
-void PrintTo(const Mistake& mistake,
-             std::ostream* out) {  // NOLINT(readability-identifier-naming): GoogleTest's
-  *out << mistake.name;
-}
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest's name.
+void PrintTo(const Mistake& mistake, std::ostream* out) { *out << mistake.name; }
 
 const std::vector<Mistake> kMistakes{
     {"one_bf16_step", "one-step kind=convolution", "--conv --dt=bf16 mb1ic16oc16_ih7kh3"},

@@ -100,7 +100,7 @@ class Campaigns : public testing::Test {
   // The finding of kWrongFromFive, or of another effect under its conditions.
   std::optional<Finding> planted(Kind kind = Kind::wrong_result) const {
     for (const fs::path& folder : entries_of(out / "findings")) {
-      const Finding finding = read_finding(folder).finding;
+      Finding finding = read_finding(folder).finding;
       if (finding.check.kind == kind && print_line(finding.minimal).contains("1x5")) return finding;
     }
     return std::nullopt;

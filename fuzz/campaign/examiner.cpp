@@ -101,7 +101,7 @@ bool Examiner::examine_one(double cpu_seconds, const std::function<void(const Ca
     update_->findings.push_back(findings_[index]);
     update_->findings.back().hits = index != failure->explained_by;
   }
-  if (!indexes.empty() && !(indexes.size() == 1 && indexes[0] == failure->explained_by)) explain_backlog();
+  if (!indexes.empty() && (indexes.size() > 1 || indexes[0] != failure->explained_by)) explain_backlog();
 
   const double seconds = clock() - start;
   seconds_ += seconds;

@@ -153,7 +153,8 @@ class Worker final : public FuzzTarget {
       std::ranges::sort(blocks);
       update_.seeds.push_back({line_, std::move(blocks), seconds});
     }
-    if (!scope_->guided || !(new_blocks || (facts > 0 && has_room_for_facts()))) return false;
+    const bool is_novel = new_blocks || (facts > 0 && has_room_for_facts());
+    if (!scope_->guided || !is_novel) return false;
     fact_lines_ += !new_blocks;
     scheduler_.admit(line_, rarest, gain, checks, seconds);
     return true;

@@ -1,4 +1,5 @@
 // The life of a finding through the real program: `shrink`, its folder, `corpus add` and `replay`.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/findings/corpus.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/execute/machine/bytes.hpp"
 
@@ -81,6 +82,7 @@ template <int Half>
 
 // An f32 is over twice as precise as an f16, so rounding a sum to one and then the other changes nothing. Not
 // inlined, so that the arithmetic stays between the caller's two changes of MXCSR.
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): noipa is GCC's.
 [[gnu::target("avx512bw"), gnu::noipa]] __m512i rounded_result(HalfOp op, __m512i first, __m512i source) {
   if (op == HalfOp::vcvtps2phx) return _mm512_zextsi256_si512(narrow(_mm512_castsi512_ps(source)));
   return _mm512_inserti64x4(_mm512_zextsi256_si512(narrow(widen<0>(first) + widen<0>(source))),
@@ -91,7 +93,7 @@ template <int Half>
 int classes_of(std::uint16_t half) {
   constexpr int kInfinity = 0x7c00, kQuiet = 0x0200, kLeastNormal = 0x0400;
   const int magnitude = half & 0x7fff;
-  const bool negative = magnitude != half;
+  const bool negative = std::cmp_not_equal(magnitude, half);
   if (magnitude > kInfinity) return (half & kQuiet) != 0 ? 0x01 : 0x80;
   if (magnitude == kInfinity) return negative ? 0x10 : 0x08;
   if (magnitude == 0) return negative ? 0x04 : 0x02;

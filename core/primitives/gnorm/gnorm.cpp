@@ -54,7 +54,7 @@ class Gnorm final : public Normalization {
   }
 
   void repair(Case& c) const override {
-    c.geometry.in_channels = group_width(c) * c.geometry.groups;
+    c.geometry.in_channels = std::min(group_width(c), INT32_MAX / c.geometry.groups) * c.geometry.groups;
     if (c.geometry.axes.empty()) c.geometry.axes.push_back({.in = 1});
     Normalization::repair(c);
     std::erase_if(c.attributes.scales, [&](const Quant& scales) {

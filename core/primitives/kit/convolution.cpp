@@ -71,6 +71,7 @@ Convolution::Convolution(bool transposed, Functions functions)
 
   add_layer_type_knobs(knobs);
   std::vector<Choice<Algorithm>> choices;
+  choices.reserve(algorithms.size());
   for (const Algorithm algorithm : algorithms)
     choices.push_back({algorithm, choices.empty() ? 50 : name_of(algorithm) == "auto" ? 1 : 0.05});
   knobs.push_back(algorithm_knob(choices));

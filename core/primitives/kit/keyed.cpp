@@ -19,6 +19,7 @@ Case without_axis(Case c, std::size_t axis) {
   auto& axes = c.geometry.axes;
   const std::size_t from_end = axes.size() - axis;
   std::vector<std::size_t> ranks;
+  ranks.reserve(c.operands.size());
   for (std::size_t operand = 0; operand < c.operands.size(); ++operand)
     ranks.push_back(c.primitive->dims(c, operand).size());
   const std::size_t dst_rank = c.primitive->dims_of_arg(c, DNNL_ARG_DST).size();

@@ -48,6 +48,7 @@ void add_layer_type_knobs(Knobs& knobs) {
 Knob bias_knob() {
   static constexpr std::array kTypes{undef, f32, bf16, s8, u8, s32, f16};
   std::vector<Choice<DataType>> choices;
+  choices.reserve(kTypes.size());
   for (const DataType type : kTypes) choices.push_back({type});
   Knob knob = type_knob("bias", Product::kBias, choices);
   knob.draw = [](const Case& c, Random& random) -> Dim {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <utility>
 
 #include "core/primitives/kit/product.hpp"
 #include "core/primitives/kit/shapes.hpp"
@@ -222,7 +223,8 @@ class Matmul final : public Product {
         facts.push_back(fmt::format("run-time {}", size));
     }
     if (c.operands[kBias].type != undef)
-      facts.emplace_back(c.integers[kBiasMask] == last_dim(c) ? "bias along N" : "bias not just along N");
+      facts.emplace_back(std::cmp_equal(c.integers[kBiasMask], last_dim(c)) ? "bias along N"
+                                                                            : "bias not just along N");
   }
 
   std::optional<std::string> obstacle(const Case& c) const override {

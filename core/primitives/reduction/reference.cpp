@@ -81,7 +81,8 @@ struct Product {
 
   // Integers may be multiplied in s32, whose overflow is the caller's fault.
   Range range(bool integers) const {
-    if (!(most < (integers ? 0x1p31 : 0x1p120) && least > 0x1p-120)) return Range::unchecked();
+    const bool in_range = most < (integers ? 0x1p31 : 0x1p120) && least > 0x1p-120;
+    if (!in_range) return Range::unchecked();
     return around(value, exact ? 0 : std::fabs(value) * roundings * kRounding);
   }
 };
