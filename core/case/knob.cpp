@@ -64,8 +64,8 @@ Knob index_knob(std::string name, Field<Dim> field, std::vector<double> weights)
           .values = [count](const Case&) { return counting(0, count); }};
 }
 
-Knob flag_knob(std::string name, Field<bool> field, double share) {
-  return choice_knob<bool>(std::move(name), std::move(field), {{false, 1 - share}, {true, share}})
+Knob flag_knob(std::string name, const Field<bool>& field, double share) {
+  return choice_knob<bool>(std::move(name), field, {{false, 1 - share}, {true, share}})
       .labelled([](Dim value) { return value != 0 ? "yes" : "no"; });
 }
 
@@ -120,12 +120,12 @@ Knob mask_knob(std::string name, const Field<Mask>& field, std::function<Mask(co
               }};
 }
 
-Knob type_knob(const std::string& name, std::size_t operand, std::vector<Choice<DataType>> choices) {
-  return choice_knob<DataType>(name + " type", DIFFDNN_FIELD(operands[operand].type), std::move(choices))
+Knob type_knob(const std::string& name, std::size_t operand, const std::vector<Choice<DataType>>& choices) {
+  return choice_knob<DataType>(name + " type", DIFFDNN_FIELD(operands[operand].type), choices)
       .when([=](const Case& c) { return operand < c.operands.size(); });
 }
 
-Knob types_knob(std::string name, std::vector<Choice<Types>> choices) {
+Knob types_knob(std::string name, const std::vector<Choice<Types>>& choices) {
   const std::size_t count = choices.front().value.size();
   const auto get = [count](const Case& c) {
     Types types(count);
@@ -135,7 +135,7 @@ Knob types_knob(std::string name, std::vector<Choice<Types>> choices) {
   const auto set = [](Case& c, const Types& types) {
     for (std::size_t i = 0; i < types.size(); ++i) c.operands[i].type = types[i];
   };
-  return choice_knob<Types>(std::move(name), {get, set}, std::move(choices));
+  return choice_knob<Types>(std::move(name), {get, set}, choices);
 }
 
 }  // namespace diffdnn

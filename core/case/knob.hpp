@@ -93,7 +93,7 @@ Knob choice_knob(std::string name, const Field<T>& field, const std::vector<Choi
 }
 
 // True in this share of fresh cases.
-Knob flag_knob(std::string name, Field<bool> field, double share);
+Knob flag_knob(std::string name, const Field<bool>& field, double share);
 Knob direction_knob(const std::vector<Choice<Direction>>& choices);
 Knob algorithm_knob(const std::vector<Choice<Algorithm>>& choices);
 // A count from `least` up, with a weight for each.
@@ -115,9 +115,9 @@ Knob tag_knob(const std::string& name, std::size_t operand, const TagChoices& ch
 // Explicit strides, in this share of the cases with a plain tag, and the gap in each.
 void add_stride_knobs(Knobs& knobs, const std::string& name, std::size_t operand, double share);
 Knob offset_knob(const std::string& name, std::size_t operand, double share);
-Knob type_knob(const std::string& name, std::size_t operand, std::vector<Choice<DataType>> choices);
+Knob type_knob(const std::string& name, std::size_t operand, const std::vector<Choice<DataType>>& choices);
 // The types of the first few operands together, for primitives that take only some combinations.
 using Types = std::vector<DataType>;
-Knob types_knob(std::string name, std::vector<Choice<Types>> choices);
+Knob types_knob(std::string name, const std::vector<Choice<Types>>& choices);
 
 }  // namespace diffdnn

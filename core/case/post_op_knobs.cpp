@@ -135,8 +135,8 @@ void add_operand_knobs(const Slot& slot) {
 }
 
 void add_depthwise_knobs(const Slot& slot) {
-  const auto add = [&](std::string name, Dim PostOp::* member, std::vector<Choice<Dim>> choices) {
-    slot.add(choice_knob(std::move(name), slot.field(member), std::move(choices)), PostOpKind::depthwise);
+  const auto add = [&](std::string name, Dim PostOp::* member, const std::vector<Choice<Dim>>& choices) {
+    slot.add(choice_knob(std::move(name), slot.field(member), choices), PostOpKind::depthwise);
   };
   add("kernel", &PostOp::kernel, {{1, 0.5}, {2, 0.5}, {3, 10}, {5}});
   add("stride", &PostOp::stride, {{1, 3}, {2, 2}, {3, 0.3}});

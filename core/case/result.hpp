@@ -73,4 +73,7 @@ bool is_reference_impl(std::string_view impl);
 // "brgconv_strided".
 std::vector<std::string> families_of(std::string_view impl);
 
+// In the reason for a crash in the library's own code, this leads the offset of the faulting instruction.
+inline constexpr std::string_view kFaultSite = " at libdnnl+";
+
 }  // namespace diffdnn

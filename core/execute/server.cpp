@@ -22,6 +22,7 @@ namespace {
 
 Message* message = nullptr;
 int client = -1;
+const Image* library = nullptr;
 
 // Safe in a signal handler.
 void reply(Verdict verdict, Kind kind, std::string_view reason) {
@@ -42,6 +43,17 @@ void reply_from_trap(Verdict verdict, Kind kind, fmt::format_string<Args...> for
   reply(verdict, kind, {text.data(), end});
 }
 
+// For addr2line. Nothing if the instruction is in generated code, or in another library.
+std::string_view spell_site(const ucontext_t& context, std::span<char> room) {
+  const std::uintptr_t offset =
+      context.uc_mcontext.gregs[REG_RIP] - reinterpret_cast<std::uintptr_t>(library->base);
+  const auto holds = [&](const auto& part) {
+    return part.p_type == PT_LOAD && offset - part.p_vaddr < part.p_memsz;
+  };
+  if (std::ranges::none_of(library->segments, holds)) return {};
+  return {room.data(), fmt::format_to_n(room.data(), room.size(), "{}{:#x}", kFaultSite, offset).out};
+}
+
 bool report_trap(int signal, const siginfo_t& info, ucontext_t& context) {
   constexpr greg_t kWriteBit = 2;
   constexpr std::uintptr_t kNearNull = 1 << 20;
@@ -51,6 +63,8 @@ bool report_trap(int signal, const siginfo_t& info, ucontext_t& context) {
   if (is_not_emulated(signal, context))
     reply(Verdict::skipped, {}, "an instruction that the AMX emulator lacks");
   if (!tile_fault().empty()) reply_from_trap(Verdict::fail, Kind::crash, "AMX fault: {}", tile_fault());
+  std::array<char, 40> room{};
+  const std::string_view site = spell_site(context, room);
   if (signal == SIGSEGV && info.si_code != SI_KERNEL) {
     const bool write = (context.uc_mcontext.gregs[REG_ERR] & kWriteBit) != 0;
     const std::string_view access = write ? "write" : "read";
@@ -58,10 +72,10 @@ bool report_trap(int signal, const siginfo_t& info, ucontext_t& context) {
       reply_from_trap(Verdict::fail, write ? Kind::stray_write : Kind::stray_read, "{} {} bytes {} {}",
                       access, overrun->distance, overrun->side, overrun->buffer);
     }
-    reply_from_trap(Verdict::fail, Kind::crash, "SIGSEGV: {} through a {} pointer", access,
-                    reinterpret_cast<std::uintptr_t>(info.si_addr) < kNearNull ? "null" : "wild");
+    reply_from_trap(Verdict::fail, Kind::crash, "SIGSEGV: {} through a {} pointer{}", access,
+                    reinterpret_cast<std::uintptr_t>(info.si_addr) < kNearNull ? "null" : "wild", site);
   }
-  reply_from_trap(Verdict::fail, Kind::crash, "SIG{}: {}", sigabbrev_np(signal), sigdescr_np(signal));
+  reply_from_trap(Verdict::fail, Kind::crash, "SIG{}: {}{}", sigabbrev_np(signal), sigdescr_np(signal), site);
   return false;
 }
 
@@ -84,6 +98,7 @@ void answer(const Channel& channel, std::optional<Session>& session) {
 void serve(const Channel& channel, int socket, Flavour flavour, const Image& image) {
   message = &channel.message();
   client = socket;
+  library = &image;
   set_last_trap_handler(report_trap);
   std::optional<Session> session;
   for (char turn = 0; recv(socket, &turn, 1, 0) == 1;) {

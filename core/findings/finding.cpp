@@ -103,6 +103,7 @@ bool same_bug(const Finding& a, const Finding& b) {
       same_driver &&
       (std::ranges::find_first_of(a.trigger.families, b.trigger.families) != a.trigger.families.end() ||
        same_wrapper(a.check.impl, b.check.impl));
+  if (same_family && a.check.reason.contains(kFaultSite) && a.check.reason == b.check.reason) return true;
   if (same_family && has_trigger(a.minimal, b.trigger) && has_trigger(b.minimal, a.trigger)) return true;
   if (same_family && a.check.kind == b.check.kind && same_problem(a.minimal, b.minimal) &&
       has_extent(a.minimal))

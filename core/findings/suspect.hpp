@@ -17,7 +17,8 @@ class Suspect {
 
   // The first failure in the family, if any. Not remembered.
   std::optional<Check> failure_of(const Case& c) const;
-  bool fails(const Case& c) { return entry(c).failure.has_value(); }
+  const std::optional<Check>& remembered_failure(const Case& c) { return entry(c).failure; }
+  bool fails(const Case& c) { return remembered_failure(c).has_value(); }
   // `passes` only if this very implementation ran: its siblings at other ISAs have other thresholds.
   Outcome outcome(const Case& c, std::string_view impl);
 

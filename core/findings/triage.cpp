@@ -42,6 +42,11 @@ bool adds_features(const Facts& before, const Case& step) {
   });
 }
 
+// A stray access is a wrong value or a fault by luck, but luck does not make either into one of these.
+bool is_abrupt(const Check& failure) {
+  return failure.kind == Kind::hang || failure.kind == Kind::error || failure.reason.contains("null pointer");
+}
+
 // Everything that is done about one failure.
 class Inquiry {
  public:
@@ -76,6 +81,7 @@ class Inquiry {
       }
       open = blamed_.empty() ? std::nullopt : escape(*open);
     }
+    if (met_ && !should_stop()) shrink_to_finding(Case(*met_));
     return blamed_;
   }
 
@@ -140,8 +146,13 @@ class Inquiry {
 
   void shrink_to_finding(const Case& c) {
     const Facts facts = facts_of(c);
+    const bool abrupt = is_abrupt(suspect_.remembered_failure(c).value_or(*failure_));
     const auto fails = [&](const Case& step) {
-      return suspect_.fails(step) && (step.primitive != c.primitive || !adds_features(facts, step));
+      const auto& failure = suspect_.remembered_failure(step);
+      if (!failure || (step.primitive == c.primitive && adds_features(facts, step))) return false;
+      if (is_abrupt(*failure) == abrupt) return true;
+      if (!met_) met_ = step;
+      return false;
     };
     std::vector<Case> path = shrink(c, fails, [&] { return should_stop(); });
     const std::string key = kernel_family(failure_->impl) + ' ' + print_line(path.back());
@@ -249,6 +260,8 @@ class Inquiry {
   Suspect suspect_;
   Clock::time_point deadline_;
   std::vector<std::size_t> blamed_;
+  // A step that failed in another way, and so may show another bug.
+  std::optional<Case> met_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace {
 
 // What a case may cost, in elements; a multiply-add counts as a fraction of one.
 constexpr double kSmall = 2e4;
+constexpr double kMedium = 1.5e5;
 constexpr double kLarge = 4e6;
 constexpr double kWorkPerElement = 24;
 constexpr int kMostTries = 50;
@@ -175,7 +176,9 @@ Case draw_case(const Space& space, Random& random) {
       if (is_own || !random.chance(left_out)) redraw(c, knob, random);
     }
     const bool large = random.chance(space.large_share);
-    if (large) enlarge(c, random);
+    // Enough for one long dim, at a fraction of the cost.
+    const bool medium = random.chance(space.large_share * 6);
+    if (large || medium) enlarge(c, random);
     repair(c);
     const double drawn_cost = cost_of(make_plan(c));
     primitive.favour(c, random);
@@ -186,7 +189,7 @@ Case draw_case(const Space& space, Random& random) {
     // A primitive may favour a size for the sake of a kernel that nothing smaller reaches.
     const bool wanted_large =
         space.large_share > 0 && cost_of(make_plan(c)) > std::max(8 * drawn_cost, kLarge / 8);
-    if (fit(c, large || wanted_large ? kLarge : kSmall, random)) return c;
+    if (fit(c, large || wanted_large ? kLarge : medium ? kMedium : kSmall, random)) return c;
   }
 }
 
