@@ -188,7 +188,7 @@ Case draw_case(const Space& space, Random& random) {
     repair(c);
     // A primitive may favour a size for the sake of a kernel that nothing smaller reaches.
     const bool wanted_large =
-        space.large_share > 0 && cost_of(make_plan(c)) > std::max(8 * drawn_cost, kLarge / 8);
+        space.large_share > 0 && cost_of(make_plan(c)) > std::max(2 * drawn_cost, kMedium);
     if (fit(c, large || wanted_large ? kLarge : medium ? kMedium : kSmall, random)) return c;
   }
 }

@@ -52,7 +52,7 @@ void outgrow_caches(Case& c, Random& random) {
   Geometry& geometry = c.geometry;
   geometry.batch = 1;
   geometry.groups = 0;
-  geometry.in_channels = random.pick({1, 3, 4, 8, 16});
+  geometry.in_channels = random.pick({1, 3, 4, 8});
   geometry.out_channels = 16 * random.between(1, 8);
   const double bytes = random.pick({2.2e6, 2.2e6, 2.2e6, 2.7e6, 4.3e6});
   const double points =
@@ -79,7 +79,6 @@ void add_fusion(Case& c, Random& random) {
   if (random.chance(0.4)) put_quant(c.attributes.scales, {.arg = kDepthwiseWeights, .mask = 3});
   if (random.chance(0.3)) put_quant(c.attributes.scales, {.arg = kDepthwiseDst, .value = 2});
   repair_fusion(c);
-  if (c.environment.threads == 1 && random.chance(0.2)) outgrow_caches(c, random);
 }
 
 class Conv final : public Convolution {
@@ -112,7 +111,11 @@ class Conv final : public Convolution {
 
   void favour(Case& c, Random& random) const override {
     Convolution::favour(c, random);
-    if (c.is_forward() && random.chance(0.04)) add_fusion(c, random);
+    if (!c.is_forward()) return;
+    // Cut down to a small case, unless the space has room for large ones.
+    const bool in_one_kernel = c.environment.threads == 1 && random.chance(0.1);
+    if (in_one_kernel || random.chance(0.025)) add_fusion(c, random);
+    if (in_one_kernel) outgrow_caches(c, random);
   }
 
   std::optional<std::string> obstacle(const Case& c) const override {
