@@ -140,6 +140,8 @@ void add_post_op_facts(Facts& facts, const Case& c) {
   Dims dims = post_ops.empty() ? Dims{} : c.primitive->dims_of_arg(c, DNNL_ARG_DST);
   for (const PostOp& post_op : post_ops) {
     if (post_op.algorithm != dnnl_alg_kind_undef) state(facts, name_of(post_op.algorithm), " post-op");
+    if (post_op.algorithm == dnnl_binary_select && c.environment.data != DataMode::exact)
+      state(facts, "negative conditions in a select post-op");
     if (is_comparison(post_op.algorithm)) state(facts, "comparison post-op");
     if (post_op.kind == PostOpKind::binary) {
       add_type_facts(facts, "post-op operand", post_op.type);

@@ -47,12 +47,18 @@ bool same_wrapper(std::string_view a, std::string_view b) {
   return a.contains('+') && b.contains('+') && families_of(a).front() == families_of(b).front();
 }
 
-// Whether the case has every major fact of the trigger. Where src and dst have one shape between them, a
-// kernel treats the two together, and a fact about either stands for both.
-bool has_features(const Case& c, const Trigger& trigger) {
+// Whether the finding's case has every major fact of the trigger. Where src and dst have one shape between
+// them, a kernel treats the two together, and a fact about either stands for both. If both need two layouts
+// to differ, it does not matter which of them is the odd one.
+bool has_features(const Finding& finding, const Trigger& trigger) {
+  const Case& c = finding.minimal;
+  const bool mixed = std::ranges::any_of(trigger.facts, [&](const std::string& fact) {
+    return fact.ends_with(" differ in layout") && std::ranges::contains(finding.trigger.facts, fact);
+  });
   const auto features = [&](const Facts& facts) {
     std::set<std::string> result;
     for (std::string& fact : only(Significance::major, facts)) {
+      if (mixed && fact.ends_with(" is not plain")) continue;
       if (c.shapes.size() <= 1 && fact == "dst is not plain") fact = "src is not plain";
       if (c.shapes.size() <= 1 && fact == "non-f32 dst") fact = "non-f32 src";
       result.insert(std::move(fact));
@@ -109,7 +115,7 @@ bool same_bug(const Finding& a, const Finding& b) {
       has_extent(a.minimal))
     return true;
   if (same_family) {
-    if (!has_features(a.minimal, b.trigger) || !has_features(b.minimal, a.trigger)) return false;
+    if (!has_features(a, b.trigger) || !has_features(b, a.trigger)) return false;
     const Facts first = only(Significance::minor, a.trigger.facts);
     const Facts second = only(Significance::minor, b.trigger.facts);
     return std::ranges::includes(first, second) || std::ranges::includes(second, first);

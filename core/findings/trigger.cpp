@@ -58,6 +58,8 @@ Lesson needed_features(const Case& minimal, const Facts& candidates, const std::
   for (const auto& [wider, narrower] : {Pair{"post-ops", " post-op"},
                                         {"binary post-op", "varying post-op operand"},
                                         {"binary post-op", "comparison post-op"},
+                                        {"binary post-op", "select post-op"},
+                                        {"varying post-op operand", "select post-op"},
                                         {"non-f32 wei", "non-f32 src"},
                                         {"non-f32 src", "compensated src"}}) {
     if (std::ranges::any_of(lesson.facts, [&](const std::string& fact) { return fact.contains(narrower); }))
