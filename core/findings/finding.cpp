@@ -144,6 +144,9 @@ std::size_t Findings::merge(Finding finding) {
     findings_.push_back(std::move(finding));
     return findings_.size() - 1;
   }
+  const std::size_t index = old - findings_.begin();
+  const std::array originals{std::pair(old->minimal, old->trigger),
+                             std::pair(finding.minimal, finding.trigger)};
   Trigger trigger = old->trigger;
   if (trigger.driver == finding.trigger.driver) {
     widen(trigger, finding.minimal);
@@ -163,18 +166,37 @@ std::size_t Findings::merge(Finding finding) {
     *old = std::move(finding);
   }
   old->trigger = std::move(trigger);
-  return old - findings_.begin();
+  for (const auto& [minimal, original] : originals) {
+    const auto covers = [&](const Trigger* other) {
+      return other->driver == original.driver && has_trigger(minimal, *other) &&
+             std::ranges::contains(other->families, original.families.front());
+    };
+    if (!original.families.empty() && std::ranges::none_of(triggers_of(index), covers))
+      aliases_.emplace(index, original);
+  }
+  return index;
+}
+
+std::vector<Trigger*> Findings::triggers_of(std::size_t index) {
+  std::vector<Trigger*> triggers{&findings_[index].trigger};
+  for (auto [alias, end] = aliases_.equal_range(index); alias != end; ++alias)
+    triggers.push_back(&alias->second);
+  return triggers;
 }
 
 std::optional<std::size_t> Findings::match(const Case& c, std::string_view impl) const {
   const std::string family = kernel_family(impl);
   Views views(c);
   std::optional<std::size_t> best;
-  for (std::size_t index = 0; index < findings_.size(); ++index) {
-    const Trigger& trigger = findings_[index].trigger;
-    if (!std::ranges::contains(trigger.families, family) || !views.has(trigger)) continue;
-    if (!best || trigger.facts.size() > findings_[*best].trigger.facts.size()) best = index;
-  }
+  std::size_t most_facts = 0;
+  const auto consider = [&](std::size_t index, const Trigger& trigger) {
+    if (!std::ranges::contains(trigger.families, family) || !views.has(trigger)) return;
+    if (best && trigger.facts.size() <= most_facts) return;
+    best = index;
+    most_facts = trigger.facts.size();
+  };
+  for (std::size_t index = 0; index < findings_.size(); ++index) consider(index, findings_[index].trigger);
+  for (const auto& [index, alias] : aliases_) consider(index, alias);
   return best;
 }
 

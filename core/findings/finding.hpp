@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,11 +75,17 @@ class Findings {
   // The finding whose trigger explains this failure.
   std::optional<std::size_t> match(const Case& c, std::string_view impl) const;
 
+  // The finding's own trigger, then those of the findings that were merged into it from another driver or
+  // with other features.
+  std::vector<Trigger*> triggers_of(std::size_t index);
+
   const std::vector<Finding>& all() const { return findings_; }
   Finding& operator[](std::size_t index) { return findings_[index]; }
 
  private:
   std::vector<Finding> findings_;
+  // By the index of the finding. They are not stored: one shrink learns each again.
+  std::multimap<std::size_t, Trigger> aliases_;
 };
 
 }  // namespace diffdnn

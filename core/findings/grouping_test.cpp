@@ -71,6 +71,16 @@ TEST(Grouping, JoinsOneFamilyAcrossIsasAndPartsOtherFeatures) {
             std::nullopt);
 }
 
+TEST(Grouping, MatchesFailuresOfEachDriverThatWasJoined) {
+  const Facts facts{"comparison post-op", "varying post-op operand"};
+  Findings findings;
+  findings.merge(finding_of("--binary --attr-post-ops=ge:f32:1 3:3", "jit:uni", facts));
+  const Case later = parse_line("--matmul --attr-post-ops=lt:f32:2 4x2:2x5");
+  EXPECT_EQ(findings.match(later, "brg_matmul:avx2"), std::nullopt);
+  findings.merge(finding_of("--matmul --attr-post-ops=ge:f32:2 1x1:1x3", "brg_matmul:avx2", facts));
+  EXPECT_EQ(findings.match(later, "brg_matmul:avx2"), 0);
+}
+
 TEST(Grouping, JoinsAPostOpBugAcrossDrivers) {
   const Facts facts{"comparison post-op", "varying post-op operand"};
   EXPECT_TRUE(same_bug(finding_of("--matmul --attr-post-ops=ge:f32:2 1x1:1x3", "brg_matmul:avx2", facts),

@@ -74,7 +74,7 @@ class Inquiry {
     // one.
     for (int round = 0; open && round < kMostBugs && (round == 0 || !should_stop()); ++round) {
       const auto known = findings_->match(*open, failure_->impl);
-      if (known && !is_due(*known) && !needs_more(*open, (*findings_)[*known].trigger)) {
+      if (known && !is_due(*known) && !needs_more(*open, trigger_for(*known, *open))) {
         blame(*known);
       } else {
         shrink_to_finding(*open);
@@ -96,6 +96,16 @@ class Inquiry {
       if (suspect_.failure_of(c)) return true;
     }
     return false;
+  }
+
+  // Of the finding's triggers, the first whose driver, family and features fit the case.
+  Trigger& trigger_for(std::size_t index, const Case& c) const {
+    const auto triggers = findings_->triggers_of(index);
+    const auto found = std::ranges::find_if(triggers, [&](const Trigger* trigger) {
+      return std::ranges::contains(trigger->families, kernel_family(failure_->impl)) &&
+             has_trigger(c, {trigger->driver, {}, only(Significance::major, trigger->facts)});
+    });
+    return found == triggers.end() ? *triggers.front() : **found;
   }
 
   // A trigger may be too wide, so a falling share of its matches is shrunk all the same.
@@ -124,7 +134,7 @@ class Inquiry {
   // Whether the case has the features of a bug that is blamed already.
   bool is_explained(const Case& c) const {
     return std::ranges::any_of(blamed_, [&](std::size_t index) {
-      const Trigger& trigger = (*findings_)[index].trigger;
+      const Trigger& trigger = trigger_for(index, c);
       return trigger.driver != c.primitive->name ||
              has_trigger(c, {trigger.driver, {}, only(Significance::major, trigger.facts)});
     });
@@ -165,7 +175,7 @@ class Inquiry {
     ++memory_->shrinks[*index];
     blame(*index);
     // Unless the failure has another cause too, it shows which details the bug can do without.
-    if (!escape(c)) widen((*findings_)[*index].trigger, c);
+    if (!escape(c)) widen(trigger_for(*index, c), c);
   }
 
   std::optional<std::size_t> add_finding(std::vector<Case>& path) {
