@@ -11,6 +11,7 @@ void fit_quants(Case& c, Quants& quants) {
     const bool varied = quant.mask != 0;
     quant.mask &= full_mask(dims.size());
     if (varied) quant.value = quant.mask == 0 && &quants != &c.attributes.reductions ? 2 : 0;
+    if (quant.mask == 0 && quant.value == 0 && &quants == &c.attributes.scales) quant.value = 2;
     if (quant.mask != 0 && quant.mode == QuantMode::host_scalar) quant.mode = QuantMode::tensor;
     if (quant.mask == 0 || dims.size() < 2) quant.groups.clear();
   }

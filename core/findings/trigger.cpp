@@ -49,7 +49,9 @@ Lesson needed_features(const Case& minimal, const Facts& candidates, const std::
   // would hide the family's other bugs.
   for (const Significance significance : {Significance::major, Significance::minor}) {
     if (!only(Significance::major, lesson.facts).empty()) break;
-    lesson.facts.append_range(only(significance, candidates));
+    for (std::string& fact : only(significance, candidates)) {
+      if (!fact.starts_with("algorithm ")) lesson.facts.push_back(std::move(fact));
+    }
   }
   std::ranges::sort(lesson.facts);
   lesson.facts.erase(std::ranges::unique(lesson.facts).begin(), lesson.facts.end());

@@ -30,6 +30,9 @@ std::optional<std::string> post_op_obstacle(const Attributes& attributes) {
 std::optional<std::string> tensor_obstacle(const Tensor& tensor, const Plan& plan) {
   if (tensor.type == DataType::f64) return "no reference for f64";
   if (overlaps(tensor.layout, tensor.dims)) return fmt::format("the strides of {} overlap", tensor.name);
+  const bool has_gaps = std::ranges::any_of(tensor.layout.gaps, [](Dim gap) { return gap != 0; });
+  if (has_gaps && tensor.is_written() && info(tensor.type).bits < 8)
+    return "undefined: gaps in an output whose elements share bytes";
   if (tensor.layout.is_strided()) {
     const Dims strides = strides_of(tensor.layout, tensor.dims);
     for (std::size_t d = 0; d < strides.size(); ++d) {
@@ -58,6 +61,8 @@ std::optional<std::string> obstacle_to(const Case& c, const Plan& plan) {
   for (const Quant& scales : c.attributes.scales) {
     if (scales.mode == QuantMode::mx || scales.mode == QuantMode::dynamic_fp)
       return "no reference for computed dst scales";
+    if (scales.arg == DNNL_ARG_DST && scales.mask == 0 && scales.value == 0)
+      return "undefined: a dst scale of 0";
   }
   if (auto obstacle = c.primitive->obstacle(c)) return obstacle;
   if (c.environment.create_only) return std::nullopt;

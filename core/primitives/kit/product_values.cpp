@@ -56,6 +56,8 @@ Values Product::values(const Case& c, const Tensor& tensor, int attempt) const {
     // Kernels without VNNI clamp each pair of products to s16, unless one factor keeps to half its range.
     const bool narrow_first = first == DataType::u8 && c.environment.seed % 2 == 1;
     first_most = first == DataType::u8 && !narrow_first ? 255 : 127;
+    // For a single column, oneDNN's gemm exchanges the factors, and shifts the weights by 128 instead.
+    if (first == DataType::s8 && !halves_weights_ && dims(c, kDst).back() == 1) first_most = 63;
     second_most = std::clamp(0x1p17 / count, 6.0, narrow_first ? 127.0 : 62.0);
   } else if (!exact && is_int8(second)) {
     second_most = 127;
