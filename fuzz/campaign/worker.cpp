@@ -34,6 +34,8 @@ constexpr std::size_t kRemembered = 16;
 constexpr double kFactGain = 0.1;
 constexpr double kAimGain = 0.5;
 constexpr double kFailureGain = 0.5;
+// Once new blocks are rare, this outweighs them, and keeps a campaign from chasing a few lucky, slow cases.
+constexpr double kCheckGain = 0.006;
 
 class Worker final : public FuzzTarget {
  public:
@@ -144,7 +146,7 @@ class Worker final : public FuzzTarget {
     const double now = cpu_seconds();
     const double seconds = now - std::exchange(case_start_, now);
     const auto checks = static_cast<double>(std::ranges::count_if(result.checks, was_made));
-    if (scheduled_) scheduler_.learn(case_, gain, checks, seconds);
+    if (scheduled_) scheduler_.learn(case_, gain + (kCheckGain * checks), checks, seconds);
 
     // The children of a failing case would mostly repeat its bug, and a fault costs a new executor.
     if (result.verdict == Verdict::fail || !on_target) return false;
