@@ -105,7 +105,7 @@ std::string_view reproducer_harness() {
 
 // Memory that nothing may rely on holds NaNs. A buffer has a red zone, or an inaccessible page, on each side.
 struct Block { const char* name; unsigned char *start, *end, *red_zone; };
-constexpr size_t kRedZone = 256, kMargin = size_t{64} << 20, kMostBlocks = 1 << 20;
+constexpr size_t kRedZone = 1024, kMargin = size_t{64} << 20, kMostBlocks = 1 << 20;
 Block blocks[kMostBlocks];
 std::atomic<size_t> block_count;
 
@@ -141,8 +141,9 @@ void report_signal(int number, siginfo_t* info, void*) {
 // The library's own allocations are poisoned and watched too, and so are never freed.
 extern "C" void __libc_free(void*);
 extern "C" int posix_memalign(void** result, size_t alignment, size_t size) noexcept {
-  auto* start = (unsigned char*)memalign(std::max<size_t>(alignment, 64), size + kRedZone);
-  if (!start) return 12;
+  const size_t step = std::max<size_t>(alignment, 64);  // Aligned as asked, and never better.
+  auto* start = (unsigned char*)memalign(2 * step, step + size + kRedZone);
+  if (start) start += step; else return 12;
   poison(start, std::min(size, kMargin));
   *result = watch("memory that the library allocated", start, size, true);
   return 0;

@@ -12,7 +12,7 @@
 namespace diffdnn {
 namespace {
 
-constexpr std::size_t kRedZone = 256;
+constexpr std::size_t kRedZone = 1024;
 // Poisoning more would only make huge scratchpads resident.
 constexpr std::size_t kMostPoisoned = std::size_t{64} << 20;
 constexpr std::size_t kNoOverrun = ~std::size_t{0};
@@ -33,14 +33,16 @@ Header& header_of(void* block) { return static_cast<Header*>(block)[-1]; }
 std::uintptr_t seal_of(void* block) { return ~reinterpret_cast<std::uintptr_t>(block); }
 
 int allocate(void** result, std::size_t alignment, std::size_t size) {
-  const std::size_t lead = alignment + sizeof(Header);
+  // Aligned as asked and never better, so that the slack which hides an overrun is the same in every run.
+  const std::size_t lead = (2 * alignment) + sizeof(Header);
   auto* start =
       static_cast<std::byte*>(size > kLargestAllocation ? nullptr : std::malloc(lead + size + kRedZone));
   if (start == nullptr) {
     refused = true;
     return ENOMEM;
   }
-  std::byte* block = start + lead - (reinterpret_cast<std::uintptr_t>(start + lead) % alignment);
+  std::byte* block =
+      start + lead - (reinterpret_cast<std::uintptr_t>(start + lead + alignment) % (2 * alignment));
   header_of(block) = {static_cast<std::uint32_t>(size), static_cast<std::uint32_t>(block - start),
                       seal_of(block)};
   poison({block, std::min(size, kMostPoisoned)});
