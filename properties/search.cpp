@@ -3,8 +3,10 @@
 #include <rapidcheck.h>
 
 #include <cstdlib>
+#include <functional>
 
 #include "core/batch/line.hpp"
+#include "core/findings/triage.hpp"
 #include "core/support/error.hpp"
 #include "properties/generator.hpp"
 
@@ -30,16 +32,67 @@ bool blames_the_same(const Counterexample& counterexample, const Blame& first) {
   });
 }
 
+// Gives the id of the known bug that a faulty run shows, if any.
+using Explainer = std::function<std::optional<std::string>(const Blame&)>;
+
+class KnownBugs {
+ public:
+  KnownBugs(Checker& checker, const Findings& known)
+      : count_(known.all().size()), findings_(known), triage_(checker, findings_) {}
+
+  std::optional<std::string> match(const Blame& blame) const {
+    const auto index = findings_.match(blame.c, blame.impl);
+    return index && *index < count_ ? std::optional(findings_.all()[*index].id) : std::nullopt;
+  }
+  // Also knows a bug that is reached in a way that its trigger does not describe, at the cost of a shrink.
+  std::optional<std::string> examine(const Blame& blame) {
+    if (auto id = match(blame); id || count_ == 0) return id;
+    const auto indexes = triage_.examine(blame.c, {.impl = blame.impl, .verdict = Verdict::fail});
+    if (indexes.empty() || std::ranges::max(indexes) >= count_) return std::nullopt;
+    return findings_.all()[indexes.front()].id;
+  }
+
+ private:
+  // Later findings are new ones.
+  std::size_t count_;
+  Findings findings_;
+  Triage triage_;
+};
+
+Search attempt(const Property& property, const Case& c, Checker& checker, const Explainer& explain) {
+  const bool covered = property.drivers.empty() || std::ranges::contains(property.drivers, c.primitive->name);
+  if (!covered || (property.applies && !property.applies(c))) return {.inapplicable = 1};
+  Lab lab(checker);
+  try {
+    property.check(lab, c);
+    return {.held = 1};
+  } catch (const Inapplicable&) {
+    return {.inapplicable = 1};
+  } catch (Violation& violation) {
+    Search result;
+    if (violation.blames.empty()) violation.blames.push_back({.c = c});
+    std::erase_if(violation.blames, [&](const Blame& blame) {
+      const auto bug = blame.fault.empty() ? std::nullopt : explain(blame);
+      if (bug) result.known[*bug] = 1;
+      return bug.has_value();
+    });
+    if (violation.blames.empty()) return result;
+    result.counterexample = {.c = c, .violation = violation};
+    return result;
+  }
+}
+
 // Answers RapidCheck. It takes any failure as progress while shrinking, so this hides those of other bugs.
 class Searcher {
  public:
   Searcher(const Property& property, Checker& checker, const Findings& known)
-      : property_(&property), checker_(&checker), known_(&known) {}
+      : property_(&property), checker_(&checker), known_(checker, known) {}
 
   rc::detail::CaseResult::Type try_case(const Case& c) {
     using enum rc::detail::CaseResult::Type;
     if (total_.counterexample) return still_fails(c) ? Failure : Success;
-    const Search one = replay(*property_, c, *checker_, *known_);
+    const Search one =
+        attempt(*property_, c, *checker_, [&](const Blame& blame) { return known_.examine(blame); });
     total_.held += one.held;
     total_.inapplicable += one.inapplicable;
     for (const auto& [id, count] : one.known) total_.known[id] += count;
@@ -56,7 +109,9 @@ class Searcher {
   bool still_fails(const Case& c) {
     const auto [verdict, is_new] = verdicts_.try_emplace(print_line(c), false);
     if (!is_new) return verdict->second;
-    auto counterexample = replay(*property_, c, *checker_, *known_).counterexample;
+    auto counterexample = attempt(*property_, c, *checker_, [&](const Blame& blame) {
+                            return known_.match(blame);
+                          }).counterexample;
     if (!counterexample || !blames_the_same(*counterexample, first_)) return false;
     total_.counterexample = std::move(counterexample);
     return verdict->second = true;
@@ -64,7 +119,7 @@ class Searcher {
 
   const Property* property_;
   Checker* checker_;
-  const Findings* known_;
+  KnownBugs known_;
   Search total_;
   Blame first_;
   // Whether each line that shrinking has tried still fails.
@@ -84,26 +139,8 @@ void require_valid_rc_params() {
 }
 
 Search replay(const Property& property, const Case& c, Checker& checker, const Findings& known) {
-  const bool covered = property.drivers.empty() || std::ranges::contains(property.drivers, c.primitive->name);
-  if (!covered || (property.applies && !property.applies(c))) return {.inapplicable = 1};
-  Lab lab(checker);
-  try {
-    property.check(lab, c);
-    return {.held = 1};
-  } catch (const Inapplicable&) {
-    return {.inapplicable = 1};
-  } catch (Violation& violation) {
-    Search result;
-    if (violation.blames.empty()) violation.blames.push_back({.c = c});
-    std::erase_if(violation.blames, [&](const Blame& blame) {
-      const auto bug = blame.fault.empty() ? std::nullopt : known.match(blame.c, blame.impl);
-      if (bug) result.known[known.all()[*bug].id] = 1;
-      return bug.has_value();
-    });
-    if (violation.blames.empty()) return result;
-    result.counterexample = {.c = c, .violation = violation};
-    return result;
-  }
+  KnownBugs bugs(checker, known);
+  return attempt(property, c, checker, [&](const Blame& blame) { return bugs.examine(blame); });
 }
 
 Search search(const Property& property, Space space, Checker& checker, const Findings& known,

@@ -76,6 +76,7 @@ TEST(Obstacles, GiveTheirReason) {
       {"--matmul --attr-dropout=0.5 2x2:2x2", "attr-dropout"},
       {"--matmul --attr-scales=dst:common:0 2x2:2x2", "dst scale of 0"},
       {"--reorder --ddt=s4 --strides=:2 2", "share bytes"},
+      {"--resampling --dir=BWD_D mb1ic1iw337ow32364", "tie"},
       {"--matmul 2x0:0x2", "empty dim"},
       {"--matmul 99999x99999:99999x99999", "too large"},
       {"--binary --inplace=true --ddt=s8 2:2", "in-place"}};

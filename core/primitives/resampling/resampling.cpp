@@ -32,6 +32,17 @@ Stencil interpolation(Algorithm algorithm, const Axis& axis) {
   return stencil;
 }
 
+// Whether some position is no tie, and yet so near one that an f32 computation may round it either way.
+bool has_near_tie(const Axis& axis) {
+  const Dim reach = (axis.in * axis.out) >> 20;
+  // The position is a tie where (2 * output + 1) * in is a multiple of 2 * out.
+  for (Dim output = 0; reach > 0 && output < axis.out; ++output) {
+    const Dim rest = ((2 * output) + 1) * axis.in % (2 * axis.out);
+    if (rest != 0 && std::min(rest, (2 * axis.out) - rest) <= reach) return true;
+  }
+  return false;
+}
+
 class Resampling final : public Primitive {
  public:
   Resampling() {
@@ -102,6 +113,14 @@ class Resampling final : public Primitive {
     // With one pixel, channels first and channels last are the same layout.
     add_flag_fact(facts, "one input pixel", !some_axis([](const Axis& a) { return a.in > 1; }));
     add_flag_fact(facts, "one output pixel", !some_axis([](const Axis& a) { return a.out > 1; }));
+  }
+
+  std::optional<std::string> obstacle(const Case& c) const override {
+    const bool gathers =
+        c.algorithm == dnnl_resampling_nearest && !c.is_forward() && !c.environment.create_only;
+    if (gathers && std::ranges::any_of(c.geometry.axes, has_near_tie))
+      return "undefined: a backward nearest position within rounding of a tie";
+    return std::nullopt;
   }
 
   Plan plan(const Case& c) const override {
