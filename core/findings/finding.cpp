@@ -126,7 +126,8 @@ bool same_bug(const Finding& a, const Finding& b) {
   const Facts features = only(Significance::major, a.trigger.facts);
   return features == only(Significance::major, b.trigger.facts) &&
          std::ranges::any_of(features, [](const std::string& fact) { return fact.contains("post-op"); }) &&
-         (features.size() > 1 || same_microkernel(a.check.impl, b.check.impl));
+         (features.size() > 1 || (same_driver && features.front() == "select post-op") ||
+          same_microkernel(a.check.impl, b.check.impl));
 }
 
 bool ranks_before(const Finding& a, const Finding& b) {
