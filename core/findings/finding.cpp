@@ -102,6 +102,10 @@ void widen(Trigger& trigger, const Case& failing) {
   });
 }
 
+bool is_abrupt(const Check& failure) {
+  return failure.kind == Kind::hang || failure.kind == Kind::error || failure.reason.contains("null pointer");
+}
+
 bool same_bug(const Finding& a, const Finding& b) {
   if (a.id == b.id) return true;
   const bool same_driver = a.trigger.driver == b.trigger.driver;
@@ -120,6 +124,7 @@ bool same_bug(const Finding& a, const Finding& b) {
     const Facts second = only(Significance::minor, b.trigger.facts);
     return std::ranges::includes(first, second) || std::ranges::includes(second, first);
   }
+  if (is_abrupt(a.check) != is_abrupt(b.check)) return false;
   // The families of one driver share the code that leads to them, and all share their post-op code.
   if (same_driver && same_problem(a.minimal, b.minimal))
     return untyped_features(a.trigger) == untyped_features(b.trigger);

@@ -61,6 +61,10 @@ std::string describe(const Trigger& trigger);
 bool has_trigger(const Case& c, const Trigger& trigger);
 // Drops the details that this further case of the bug does without.
 void widen(Trigger& trigger, const Case& failing);
+// A stray access is a wrong value or a fault by luck, but luck makes neither a null pointer, an error or a
+// hang.
+bool is_abrupt(const Check& failure);
+
 bool same_bug(const Finding& a, const Finding& b);
 // New ones first, then those that default dispatch reaches, then the more serious kinds.
 bool ranks_before(const Finding& a, const Finding& b);

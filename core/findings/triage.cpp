@@ -42,11 +42,6 @@ bool adds_features(const Facts& before, const Case& step) {
   });
 }
 
-// A stray access is a wrong value or a fault by luck, but luck does not make either into one of these.
-bool is_abrupt(const Check& failure) {
-  return failure.kind == Kind::hang || failure.kind == Kind::error || failure.reason.contains("null pointer");
-}
-
 // Everything that is done about one failure.
 class Inquiry {
  public:
