@@ -63,13 +63,15 @@ std::optional<dnnl_format_tag_t> find_tag(std::string_view tag) {
   return found == tags.end() ? std::nullopt : std::optional(found->second);
 }
 
+void require_no_refusal() {
+  if (!take_heap_refusal()) return;
+  throw Setback{
+      Verdict::skipped, {}, fmt::format("too large: an allocation of over {} GB", kLargestAllocation >> 30)};
+}
+
 void require_success(dnnl_status_t status, std::string_view step) {
   if (status == dnnl_success) return;
-  if (take_heap_refusal()) {
-    throw Setback{Verdict::skipped,
-                  {},
-                  fmt::format("too large: an allocation of over {} GB", kLargestAllocation >> 30)};
-  }
+  require_no_refusal();
   const bool refusal = status == dnnl_unimplemented || status == dnnl_invalid_arguments;
   throw Setback{refusal ? Verdict::unsupported : Verdict::fail, Kind::error,
                 fmt::format("{} gives {}", step, DIFFDNN_API(dnnl_status2str)(status))};

@@ -54,4 +54,7 @@ Owned<Pointer> make(std::string_view step, dnnl_status_t (*create)(Pointer*, Par
   return Owned<Pointer>(handle);
 }
 
+// Skips the case if the library has asked for more memory than diffdnn grants.
+void require_no_refusal();
+
 }  // namespace diffdnn

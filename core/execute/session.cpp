@@ -133,6 +133,8 @@ void Session::run(const Channel& channel, int runs) const {
   }
   for (auto& caller : callers) caller.get();
   for (Arguments& arguments : pending) arguments.collect();
+  // The library may have swallowed the refusal, which it would not meet outside diffdnn.
+  require_no_refusal();
   // Its scratchpad is checked when it is freed.
   primitive.reset();
   if (const auto distance = take_heap_overrun()) {

@@ -10,6 +10,8 @@
 namespace diffdnn {
 namespace {
 
+// Roughly what an examination takes, in runs of its case. So large cases wait for small ones.
+constexpr double kTriageCost = 100;
 constexpr std::size_t kQueueLength = 12;
 constexpr std::size_t kExplainedQueueLength = 3;
 // A queue of explained failures starts as if it had already had this much triage.
@@ -39,7 +41,7 @@ std::optional<Failure> Backlog::add(Failure failure) {
 
 std::optional<Failure> Backlog::take() {
   const auto precedence = [](const Queue& queue) {
-    return queue.seconds + queue.failures.back().cpu_seconds;
+    return queue.seconds + (kTriageCost * queue.failures.back().cpu_seconds);
   };
   Queue* first = nullptr;
   for (Queue& queue : std::views::values(queues_))

@@ -65,7 +65,7 @@ TEST(Backlogs, LetNoCommonFailureCrowdOutARareOne) {
 
   const Failure first = backlog.take().value();
   EXPECT_EQ(first.cpu_seconds, 1);
-  backlog.charge(first, 10);
+  backlog.charge(first, 1000);
   EXPECT_TRUE(backlog.has_unseen());
   EXPECT_EQ(backlog.take()->check.impl, "rare");
   EXPECT_FALSE(backlog.has_unseen());
