@@ -113,8 +113,10 @@ std::string closing_words(const Record& record, const std::filesystem::path& fol
   const Tally tally = total_tally(record);
   const auto findings = distinct_findings(record);
   std::string text = "\n";
-  for (const Finding& finding : findings) {
-    if (finding.status == Status::known) continue;
+  // The report has them all.
+  constexpr int kMostKnown = 10;
+  for (int known = 0; const Finding& finding : findings) {
+    if (finding.status == Status::known && ++known > kMostKnown) continue;
     text += fmt::format("{} {}: {} in {}, hits: {}\n  {}\n", name_in(kStatusNames, finding.status),
                         finding.id, name_in(kKindNames, finding.check.kind), kernel_name(finding.check),
                         finding.hits, benchdnn_line(finding));
