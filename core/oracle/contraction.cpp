@@ -106,6 +106,15 @@ void contract(const Loops& loops, std::span<const float> a, std::span<const floa
     if (loop.extent == 1) continue;
     extend(loop.out == 0 ? terms : loop.b == 0 ? rows : loop.a == 0 ? columns : batches, loop);
   }
+  // Panels are copied and rows are read in place, so a few rows had better be the panel than transpose all of
+  // b.
+  if (rows.size() <= kLanes && columns.size() > 2 * kLanes && columns[1].b != 1) {
+    std::swap(rows, columns);
+    std::swap(a, b);
+    for (Offsets* offsets : {&batches, &rows, &columns, &terms}) {
+      for (Offset& offset : *offsets) std::swap(offset.a, offset.b);
+    }
+  }
   for (const Offset& batch : batches) {
     multiply_all(rows, columns, terms, a.data() + batch.a, b.data() + batch.b, out.data() + batch.out);
   }
