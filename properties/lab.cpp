@@ -39,7 +39,9 @@ Tensors read_inputs(const Data& data) {
 Tensors read_outputs(const Data& data) {
   Tensors outputs;
   for (const Tensor& tensor : data.plan().tensors) {
-    if (tensor.is_written()) outputs[tensor.arg].assign_range(data.output(tensor.arg));
+    // The forward pass before a backward one runs only if there is a workspace to fill.
+    if (tensor.is_written() && tensor.stage != Stage::forward)
+      outputs[tensor.arg].assign_range(data.output(tensor.arg));
   }
   return outputs;
 }
